@@ -1,0 +1,29 @@
+"""Industrial soft sensors: estimate a slow lab result from a plant's fast measurements."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from softcore.data import ProcessData as ProcessData
+
+# Names load on first use, so that `softcore --help` does not import the numerics.
+_HOMES = {
+    "ProcessData": "data",
+}
+_MODULES = ("cleaning", "datasets", "kernels", "metrics", "models", "optimize")
+
+__all__ = ["ProcessData"]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"softcore.{_HOMES[name]}"), name)
+    if name in _MODULES:
+        return import_module(f"softcore.{name}")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("softcore")
+    raise AttributeError(f"module 'softcore' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, *_MODULES]

@@ -1,0 +1,23 @@
+"""The `softcore` command. Each command imports the numerics only when it runs."""
+
+from typing import Any
+
+import click
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Turn a user's mistake into one sentence and exit status 2."""
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader of a pipe has had enough
+        except (ValueError, OSError, ModuleNotFoundError) as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="softcore")
+def main() -> None:
+    """Soft sensors: estimate a slow lab result from a plant's fast measurements."""
