@@ -10,7 +10,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from softcore._arrays import Bools, Floats, Ints
+from softcore._arrays import Bools, Floats, Ids, Ints
 from softcore.data.clock import as_times, from_clock, moment_on, span, spell, to_clock
 from softcore.data.labels import as_labels, label_id, label_ids, run_starts
 from softcore.data.labs import Labs, late_by_rows, pair
@@ -108,6 +108,11 @@ class ProcessData:
         """The median step between a batch's rows: in seconds, where the times are dates."""
         steps = np.diff(self.clock)[self.batch_ids[1:] == self.batch_ids[:-1]]
         return float(np.median(steps)) if len(steps) else 1.0
+
+    @property
+    def rows(self) -> tuple[Floats, Floats, Ids, Ids]:
+        """The readings, clock, batch ids and grade ids, as the core takes them."""
+        return self.X, self.clock, self.batch_ids, self.grade_ids
 
     @property
     def batches(self) -> list[Any]:

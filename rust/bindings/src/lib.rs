@@ -1,0 +1,18 @@
+//! `softcore._core`. Each file mirrors a core module: it converts, releases the GIL and maps
+//! errors, and holds no logic.
+
+mod convert;
+mod job;
+mod online;
+mod tape;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _core(module: &Bound<PyModule>) -> PyResult<()> {
+    convert::register(module)?;
+    job::register(module)?;
+    online::register(module)?;
+    tape::register(module)?;
+    Ok(())
+}

@@ -1,0 +1,15 @@
+//! The numerics of softcore. Nothing here knows of Python.
+
+pub mod error;
+pub mod linalg;
+pub mod monitor;
+pub mod online;
+pub mod optimize;
+pub mod parallel;
+pub mod random;
+pub mod scale;
+pub mod simd;
+pub mod tape;
+
+pub use error::{Error, Result};
+pub use monitor::Monitor;
