@@ -4,7 +4,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from softcore import _core
 from softcore._arrays import Floats, floats
@@ -41,6 +41,13 @@ def query_rows(estimator: Any, X: Any) -> Floats:
         return floats(X)
     check_is_fitted(estimator)
     return _bounded(validate_data(estimator, X, dtype=np.float64, reset=False), "X")
+
+
+def plain_rows(values: Any, name: str) -> Floats:
+    """A matrix that is given to a function, not to an estimator."""
+    if _is_clean(values, 2):
+        return floats(values)
+    return _bounded(check_array(values, dtype=np.float64, input_name=name), name)
 
 
 def whole(value: Any, name: str, least: int = 1, most: int = 2**31) -> int:

@@ -3,7 +3,9 @@
 
 mod convert;
 mod job;
+mod kernel;
 mod online;
+mod optimize;
 mod tape;
 
 use pyo3::prelude::*;
@@ -12,7 +14,9 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     convert::register(module)?;
     job::register(module)?;
+    kernel::register(module)?;
     online::register(module)?;
+    optimize::register(module)?;
     tape::register(module)?;
     Ok(())
 }
