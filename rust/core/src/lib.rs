@@ -1,6 +1,7 @@
 //! The numerics of softcore. Nothing here knows of Python.
 
 pub mod error;
+pub mod gp;
 pub mod kernel;
 pub mod linalg;
 pub mod monitor;
