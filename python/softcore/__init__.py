@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from softcore.data import ProcessData as ProcessData
+    from softcore.data.reader import read as read
 
 # Names load on first use, so that `softcore --help` does not import the numerics.
 _HOMES = {
     "ProcessData": "data",
+    "read": "data.reader",
 }
 _MODULES = ("cleaning", "datasets", "kernels", "metrics", "models", "optimize")
 
-__all__ = ["ProcessData"]
+__all__ = ["ProcessData", "read"]
 
 
 def __getattr__(name: str) -> Any:

@@ -21,7 +21,9 @@ def training_rows(estimator: Any, X: Any) -> Floats:
     return _bounded(validate_data(estimator, X, dtype=np.float64), "X")
 
 
-def training_data(estimator: Any, X: Any, y: Any, *, outputs: bool = False) -> tuple[Floats, Floats]:
+def training_data(
+    estimator: Any, X: Any, y: Any, *, outputs: bool = False
+) -> tuple[Floats, Floats]:
     """X and y for `fit`. With `outputs`, y may have a column for each."""
     y_axes = 2 if outputs and getattr(y, "ndim", 1) == 2 else 1
     if _is_clean(y, y_axes) and type(X) is np.ndarray and X.shape[:1] == y.shape[:1]:

@@ -4,6 +4,8 @@ from typing import Any
 
 import click
 
+from softcore.cli.read import read
+
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
@@ -21,3 +23,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="softcore")
 def main() -> None:
     """Soft sensors: estimate a slow lab result from a plant's fast measurements."""
+
+
+main.add_command(read)

@@ -1,0 +1,177 @@
+"""Dates and clock times written as text, in any order and language."""
+
+import re
+import unicodedata
+from datetime import date, datetime
+from functools import cache, lru_cache
+from itertools import product
+
+import polars as pl
+
+from softcore.data.reader.words import key
+
+ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+_LANGUAGES = "de fr es pt it nl sv da nb fi pl cs sk hu ro tr ru uk el id"
+_AFTERNOON, _MORNING = r"p\.? ?m\.?|下午|午後|오후", r"a\.? ?m\.?|上午|午前|오전"
+_HALF = f"{_AFTERNOON}|{_MORNING}"
+# Python and polars both read this pattern, so that a cell is recognised and parsed alike.
+_STAMP = (
+    rf"^(?P<date>.*?)(?:(?:^|[ t_,]+|日|[-:])(?:(?P<before>{_HALF}) ?)?"
+    r"(?P<hour>[0-9]{1,2})[:h时時](?P<minute>[0-9]{2})分?"
+    r"(?::?(?P<second>[0-9]{2})秒?(?:[.,:](?P<fraction>[0-9]{1,9}))?)?"
+    rf" ?(?P<after>{_HALF})? ?(?P<utc>z|utc|gmt)? ?"
+    r"(?:(?P<sign>[-+])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-9]{2})?)?"
+    r"(?: ?\(?[a-z]{1,5}\)?| ?\[[a-z/_]+\])?(?P<year> [0-9]{4})?)?$"
+)
+_RESPELLINGS = [
+    (r"(^|\d[ t]+)(\d\d?)[.](\d\d)[.](\d\d)([.,]\d+)?( ?[ap]m)?$", r"\1\2:\3:\4\5\6"),  # 18.00.00
+    (r"(\d[-./]\d+[-./]\d+ +\d\d?)[.](\d\d)$", r"\1:\2"),
+    (r"^(\d{8})[t _]?(\d\d)(\d\d)", r"\1 \2:\3"),
+    (r"( \d\d?) ?([ap]m)$", r"\1:00 \2"),
+]
+_NUMERIC = re.compile(
+    r"(?:[^\W\d]+\.?,? )?(\d{1,4}) ?[-./年년] ?(\d\d?) ?[-./月월] ?(\d{1,4})"
+    r"[.日일]?,?(?: ?\(?[^\W\d]+[.)]?)?"
+)
+_DAY_ZERO = {date(1899, 12, 30), date(1899, 12, 31), date(1900, 1, 1), date(1904, 1, 1)}
+
+
+@cache
+def _months(languages: str) -> dict[str, int]:
+    from babel.dates import get_month_names
+
+    months = {"mrz": 3, "sept": 9}
+    styles = product(languages.split(), ("wide", "abbreviated"), ("format", "stand-alone"))
+    for language, width, context in styles:
+        for month, name in get_month_names(width, context, language).items():  # type: ignore[arg-type]
+            months.setdefault(key(name), month)
+    shortened = {(name[:size], month) for name, month in months.items() for size in (3, 4)}
+    stems = [stem for stem, _ in shortened]
+    return {stem: month for stem, month in shortened if stems.count(stem) == 1} | months
+
+
+@lru_cache(maxsize=1 << 16)
+def readings(text: str) -> dict[str, date]:
+    """The day that a date without its clock stands for, in each order that makes sense of it."""
+    text = text.strip(" ,-")
+    fields = _fields(text) if len(text) < 60 else {}
+    days = {}
+    for order, (year, month, day) in fields.items():
+        century = 0 if len(year) == 4 else 2000 if int(year) < 70 else 1900
+        if len(year) in (2, 4) and 1899 <= century + int(year) <= 2200:
+            try:
+                days[order] = date(century + int(year), int(month), int(day))
+            except ValueError:
+                continue
+    return days
+
+
+def _fields(text: str) -> dict[str, tuple[str, str, str]]:
+    """Year, month and day in each order."""
+    if match := _NUMERIC.fullmatch(text) or re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text):
+        first, second, third = match.groups()
+        if len(first) == 4:
+            return dict.fromkeys(ORDERS, (first, second, third))
+        year_first = (first, second, third) if len(third) < 4 else (third, "0", "0")
+        return {"dmy": (third, second, first), "mdy": (third, first, second), "ymd": year_first}
+    digits, names = re.findall(r"\d+", text), re.findall(r"[^\W\d_]{3,}", text)
+    if len(digits) != 2 or max(map(len, digits)) > 4:
+        return {}
+    # A weekday comes first, and may be spelt like a month: "mar 2 abr".
+    for name, languages in product(reversed(names), ("en", _LANGUAGES)):
+        if month := _months(languages).get(key(name)):
+            day, year = sorted(digits, key=lambda field: len(field) == 4)
+            return dict.fromkeys(ORDERS, (year, str(month), day))
+    return {}
+
+
+def kind_of(cell: str) -> str | None:
+    """ "date" for a day alone, "clock" for a time of day alone, and "stamp" for both."""
+    text = unicodedata.normalize("NFKC", cell[:80]).lower()
+    for pattern, spelling in _RESPELLINGS[1:] if readings(text) else _RESPELLINGS:
+        text = re.sub(pattern, spelling, text)
+    if not (match := re.match(_STAMP, text)):
+        return None
+    days = set(readings(match["date"] + (match["year"] or "")).values())
+    if match["hour"] and (not match["date"] or days & _DAY_ZERO):  # a workbook's times have a day
+        return "clock"
+    return None if not days else "stamp" if match["hour"] else "date"
+
+
+def split(cells: pl.Series, *, clock_only: bool = False) -> pl.DataFrame:
+    """Each cell's `date` as text, and its `clock` and UTC `offset` in microseconds."""
+    text = cells.str.normalize("NFKC").str.to_lowercase().str.strip_chars(' \t"')
+    for pattern, spelling in _RESPELLINGS:
+        pattern = pattern if clock_only else pattern.replace("(^|", "(")
+        text = text.str.replace(pattern, re.sub(r"\\(\d)", r"${\1}", spelling))
+
+    def number(field: str) -> pl.Expr:
+        return pl.col(field).cast(pl.Int64).fill_null(0)
+
+    half = pl.coalesce("before", "after")
+    hour = (
+        pl.when(half.is_null() | (number("hour") > 12))
+        .then(number("hour"))
+        .otherwise(number("hour") % 12 + 12 * half.str.contains(_AFTERNOON))
+    )
+    seconds = hour * 3600 + number("minute") * 60 + number("second")
+    micro = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
+    valid = (number("minute") < 60) & (number("second") <= 60) & ((seconds <= 86400) | clock_only)
+    east = pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+    zoned = pl.col("sign").is_not_null() | pl.col("utc").is_not_null()
+    return (
+        text.str.extract_groups(_STAMP)
+        .struct.unnest()
+        .select(
+            date=pl.col("date") + pl.col("year").fill_null(""),
+            clock=pl.when(valid & (pl.col("hour").is_not_null() | (not clock_only))).then(
+                seconds * 1_000_000 + micro
+            ),
+            offset=pl.when(zoned).then(
+                east * (number("hours") * 60 + number("minutes")) * 60_000_000
+            ),
+        )
+    )
+
+
+def parse(cells: pl.Series, order: str) -> pl.DataFrame:
+    """Each cell's `wall` time, null where it is no date, and its UTC `offset` if it has one."""
+    wall = _in_usual_format(cells, order)
+    offset = pl.Series(dtype=pl.Int64).extend_constant(None, len(cells))
+    rest = (wall.is_null() & cells.is_not_null()).arg_true()
+    if len(rest):
+        distinct = cells.gather(rest).unique()
+        parsed = _in_any_format(distinct, order).with_columns(cell=distinct)
+        found = cells.gather(rest).to_frame("cell").join(parsed, "cell", maintain_order="left")
+        wall, offset = wall.scatter(rest, found["wall"]), offset.scatter(rest, found["offset"])
+    return pl.DataFrame({"wall": wall, "offset": offset})
+
+
+def _in_any_format(cells: pl.Series, order: str) -> pl.DataFrame:
+    parts = split(cells)
+    days = {text: readings(text).get(order) for text in parts["date"].drop_nulls().unique()}
+    day = pl.col("date").replace_strict(days, default=None, return_dtype=pl.Date)
+    wall = day.cast(pl.Datetime("us")) + pl.col("clock").cast(pl.Duration("us"))
+    return parts.select("offset", wall=wall)
+
+
+def _in_usual_format(cells: pl.Series, order: str) -> pl.Series:
+    """The cells that are spelt like the first, if that is a format that polars reads quickly."""
+    first = cells.head(100).drop_nulls().first()
+    local = {"dmy": ["%d", "%m"], "mdy": ["%m", "%d"]}.get(order)
+    days = ["%Y-%m-%d", "%Y/%m/%d", "%d-%b-%y", "%d-%b-%Y"]
+    days += [mark.join([*local, year]) for mark in "./-" for year in ("%Y", "%y")] if local else []
+    clocks = [" %H:%M:%S", "T%H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p"]
+    whole, point, _ = (
+        str(first).rpartition(".") if re.search(r":\d\d\.\d+$", str(first)) else (first, "", "")
+    )
+    for form in (day + clock for day, clock in product(days, clocks)):
+        try:
+            datetime.strptime(str(whole), form)
+        except ValueError:
+            continue
+        wall = cells.str.to_datetime(form + "%.f" * len(point), time_unit="us", strict=False)
+        # %Y would take the 18 of another spelling as the year 18.
+        return wall.set(~wall.is_between(datetime(1970, 1, 1), datetime(2068, 1, 1)), None)
+    return pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(cells))

@@ -1,0 +1,176 @@
+"""Delimited text, read a piece at a time."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from softcore.data.reader.header import Row, find_header, holds_data
+from softcore.data.reader.request import Request, check_size
+from softcore.data.reader.table import SAMPLE_ROWS, Table
+
+CHUNK = 1 << 23  # characters
+_LONGEST_LINE = 1 << 20
+_SPACES = "spaces"  # columns lined up by runs of them
+
+
+def text_table(path: Path, request: Request) -> Table:
+    """The table in a text file."""
+    source = str(path)
+    lines = next(_pieces(path, request.encoding, 0, _LONGEST_LINE), "").split("\n")
+    lines = lines[: SAMPLE_ROWS + (request.header_row or 0)]
+    separator = _separator(lines)
+    rows = _rows(lines, separator, source)
+    check_size(source, 0, max(map(len, rows)))
+    given = None if request.header_row is None else request.header_row - 1
+    header = find_header(rows, source, given, spaced=separator in (" ", _SPACES))
+    width = len(header.names)
+
+    def chunks(plain: Collection[str], size: int | None = None) -> Iterator[pl.DataFrame]:
+        line = header.start + 1
+        for text in _pieces(path, request.encoding, header.start, size or CHUNK):
+            count = text.count("\n") + (not text.endswith("\n"))
+            yield _frame(text, range(line, line + count), separator, width, plain, source)
+            line += count
+
+    first = partial(chunks, (), sum(len(line) + 1 for line in lines[header.start :]))
+    sample = next(first()).head(SAMPLE_ROWS)
+    return Table(
+        source, header, chunks, sample, rows[: header.start], "," if separator == ";" else "."
+    )
+
+
+def _pieces(path: Path, encoding: str, skip: int, size: int) -> Iterator[str]:
+    """Whole lines, about `size` characters at a time."""
+    try:
+        with path.open(encoding=encoding) as file:
+            for _ in range(skip):
+                file.readline()
+            while text := file.read(size):
+                text += (end := file.readline(_LONGEST_LINE))
+                if len(end) == _LONGEST_LINE:
+                    raise ValueError(f"{path} has a line of over {_LONGEST_LINE:,} characters.")
+                if '"' in text and text.count('"') % 2:  # a quoted cell may run over lines
+                    for _ in range(100):
+                        text += (end := file.readline(_LONGEST_LINE))
+                        if end.count('"') % 2:
+                            break
+                if "\0" in text[:200]:
+                    raise UnicodeError
+                yield text.removeprefix("\ufeff")
+    except UnicodeError:
+        raise ValueError(
+            f"{path} is not {encoding.removesuffix('-sig')} text. Name its encoding, as in "
+            "encoding='cp1252' (Western), 'cp1251' (Cyrillic), 'gbk' (Chinese) or 'utf-16'."
+        ) from None
+
+
+def _squeezed(line: str) -> str:
+    line = " ".join(line.split())
+    return re.sub(r"(:\d\d) ([AP]M)\b", r"\1\2", line) if "M" in line else line
+
+
+def _rows(lines: list[str], separator: str, source: str) -> list[Row]:
+    """One row for each line; the further lines of a quoted cell are empty rows."""
+    if separator == _SPACES:
+        lines, separator = [_squeezed(line) for line in lines], " "
+    rows: list[Row] = []
+    reader = csv.reader(
+        (line + "\n" for line in lines), delimiter=separator, skipinitialspace=separator != " "
+    )
+    try:
+        for row in reader:
+            rows.append([cell.strip() for cell in row])
+            rows += [[]] * (reader.line_num - len(rows))
+    except csv.Error as error:
+        raise ValueError(f"{source} is not a table of text: {error}.") from None
+    return rows
+
+
+def _separator(lines: list[str]) -> str:
+    """The separator that leaves the most digits in cells that are numbers or dates."""
+    if declared := re.fullmatch(r'"?sep=([,;\t|])"?\W*', lines[0]):
+        return declared[1]
+    filled = [line for line in lines if any(map(str.isdigit, line))]
+    filled = [line[:2000] for line in filled[:: len(filled) // 20 + 1]]
+    scores = {}
+    for separator in ("\t", ";", ",", "|", _SPACES):
+        rows = [row for line in filled for row in _rows([line], separator, "") if len(row) > 1]
+        if len(rows) * 3 >= len(filled):
+            cells = [cell for row in rows for cell in row if holds_data(cell)]
+            scores[separator] = sum(map(str.isdigit, "".join(cells)))
+    if len(scores) > 1 and _SPACES in scores:  # spaces also cut up dates and remarks
+        scores[_SPACES] *= 2 / 3
+    best = max(scores, key=scores.__getitem__, default="\t")
+    if best != _SPACES:
+        return best
+    # Single spaces can leave a cell empty, which squeezing would lose.
+    widths = {len(row) for row in _rows(lines, " ", "") if any(map(holds_data, row))}
+    padded = any(line.startswith(" ") or "\t" in line for line in filled)
+    always_double = all("  " in line or line.endswith(" ") for line in filled)
+    return " " if len(widths) == 1 and not padded and not always_double else _SPACES
+
+
+def _frame(
+    text: str, lines: range, separator: str, width: int, plain: Collection[str], source: str
+) -> pl.DataFrame:
+    """Some lines as `width` columns."""
+    spaced = separator == _SPACES
+    if spaced:
+        text, separator = "\n".join(map(_squeezed, text.removesuffix("\n").split("\n"))) + "\n", " "
+    columns = [str(column) for column in range(width + 1)]
+    frame = _parsed(text.encode(), separator, columns, plain)
+    if (
+        frame is None
+        or len(frame) != len(lines)
+        or (separator != " " and f'{separator} "' in text[:4000])
+    ):
+        # polars has no rule for stray quotes, and does not count a cell's lines.
+        rows = _rows(text.removesuffix("\n").split("\n"), separator, source)
+        cells = [
+            [cell or None for cell in [*row, *[""] * len(columns)][: len(columns)]] for row in rows
+        ]
+        frame = pl.DataFrame(cells, dict.fromkeys(columns, pl.String), orient="row")
+        for line, row in zip(lines, rows, strict=True):
+            if any(
+                separator in cell.partition("\n")[2] and cell.count(separator) >= width > 1
+                for cell in row
+            ):
+                raise ValueError(f"{source}: line {line} opens a quote and does not close it.")
+    frame = frame.with_columns(line=pl.int_range(lines.start, lines.stop, dtype=pl.UInt32))
+    uneven = pl.col(columns[-1]).str.contains(r"\d")
+    if spaced:
+        started = pl.col("0").cast(pl.String).str.contains(r"^[-+.]?\d") & pl.col("1").is_not_null()
+        uneven = started & (pl.col(columns[-1]).is_not_null() | pl.col(columns[-2]).is_null())
+    if len(wrong := frame.filter(uneven)):
+        raise ValueError(
+            f"{source}: line {wrong['line'][0]} does not have the {width} fields of the header, so "
+            "its values may be in the wrong columns. Quote cells that hold the separator, "
+            "or pass header_row=."
+        )
+    return frame.drop(columns[-1])
+
+
+def _parsed(
+    data: bytes, separator: str, columns: list[str], plain: Collection[str]
+) -> pl.DataFrame | None:
+    for floats in [plain, ()] if plain else [()]:
+        try:
+            return pl.read_csv(
+                io.BytesIO(data),
+                has_header=False,
+                separator=separator,
+                schema={
+                    column: pl.Float64 if column in floats else pl.String for column in columns
+                },
+                missing_columns="insert",
+                extra_columns="ignore",
+                truncate_ragged_lines=True,
+            )
+        except pl.exceptions.PolarsError:
+            continue
+    return None

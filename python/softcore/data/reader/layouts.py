@@ -1,0 +1,260 @@
+"""What each column of a table is for: wide, long, or with a time column for each tag."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from softcore.data.reader import words
+from softcore.data.reader.request import Request
+from softcore.data.reader.stamps import Stamp, find_stamps, undated
+from softcore.data.reader.table import Table
+
+
+@dataclass
+class Group:
+    """Columns of values that share a time."""
+
+    stamp: Stamp | None
+    names: dict[str, str]  # by column
+
+
+@dataclass
+class Layout:
+    table: Table
+    lab: bool
+    groups: list[Group] = field(default_factory=list)
+    tag: str | None = None  # in a long table, the column that says what each value is
+    unit: str | None = None
+    reported: list[Stamp] = field(default_factory=list)
+    quality: dict[str, str] = field(default_factory=dict)  # by column of values
+    labels: dict[str, str] = field(default_factory=dict)  # the batch and grade columns
+    context: list[str] = field(default_factory=list)  # may tell one sample point from another
+    unused: dict[str, str] = field(default_factory=dict)  # the reason, by name
+
+    @property
+    def stamps(self) -> list[Stamp]:
+        return [group.stamp for group in self.groups if group.stamp] + self.reported
+
+
+def find_layout(table: Table, request: Request, *, lab: bool) -> Layout:
+    """The roles of a table's columns, from the user's word, then their names, then their values."""
+    layout = Layout(table, lab)
+    given = {
+        role: [column for name in names if (column := table.column(name))]
+        for role, names in request.columns.items()
+    }
+    given = {role: columns for role, columns in given.items() if columns}
+    layout.labels = {role: c for role, name in request.labels.items() if (c := table.column(name))}
+    targets = [column for column, name in table.names.items() if request.is_target(name)]
+    spoken_for = {*layout.labels.values(), *(c for columns in given.values() for c in columns)}
+    free = [column for column in table.names if column not in spoken_for]
+
+    stamps = _stamps(layout, given, [column for column in free if column not in targets])
+    timing = {column for stamp in stamps + layout.reported for column in stamp.columns}
+    free = [column for column in free if column not in timing]
+    flags = given.get("quality") or _flag_columns(table, [c for c in free if c not in targets])
+    pair = _tag_and_value(
+        table, request, given, [c for c in free if c not in flags], stamps, targets
+    )
+    if pair:
+        layout.tag, value = pair
+        layout.groups = [Group(_one_stamp(layout, stamps), {value: ""})]
+        layout.quality = {value: flags[0]} if flags else {}
+        layout.unit = next(iter(table.called(words.UNIT, free)), None)
+        for column in set(free) - {*pair, *flags[:1], layout.unit}:
+            layout.unused[table.names[column]] = "not needed in a long table"
+    else:
+        layout.quality = _wide_quality(table, flags, free, sure="quality" in given or lab)
+        values = [c for c in free + given.get("value", []) if c not in layout.quality.values()]
+        layout.groups = _wide_groups(layout, stamps, values, request)
+    kinds = (words.PLACE, words.UNIT, words.TAG) if pair else (words.PLACE,)
+    texts = [c for c in free if c != layout.tag and (pair or table.kinds[c] == "text")]
+    layout.context = [column for kind in kinds for column in table.called(kind, texts)]
+    layout.unused = dict(sorted(layout.unused.items()))
+    return layout
+
+
+def _stamps(layout: Layout, given: dict[str, list[str]], free: list[str]) -> list[Stamp]:
+    """The candidates for the rows' time. Report times go to the layout."""
+    table = layout.table
+
+    def named(columns: list[str]) -> Stamp:
+        clocks = [c for c in free if table.kinds[c] == "clock" and int(c) == int(columns[0]) + 1]
+        found = find_stamps(table, [*columns, *clocks])
+        if not found and table.kinds[columns[0]] == "text":
+            raise _unreadable(table, columns[0])
+        return found[0] if found else undated(table, columns[0])
+
+    roles = ["sampled_at", "time"] if layout.lab else ["time", "sampled_at"]
+    chosen = [named(given[role]) for role in roles if role in given][:1]
+    stamps = find_stamps(table, free)
+    if "reported_at" in given:
+        layout.reported = [named(given["reported_at"])]
+    elif len(chosen + stamps) > 1:
+        layout.reported = [stamp for stamp in stamps if stamp.name in words.REPORTED]
+    stamps = chosen or [stamp for stamp in stamps if stamp not in layout.reported]
+    if not stamps or not stamps[0].dated:
+        for column in table.called(words.DATE, free) + table.called(words.ELAPSED, free):
+            cells = table.cells[column]
+            if table.kinds[column] == "text" and re.search(r"\d", cells[0]) and not chosen:
+                raise _unreadable(table, column)
+    return stamps
+
+
+def _unreadable(table: Table, column: str) -> ValueError:
+    return ValueError(
+        f"{table.source}: column {table.names[column]!r} has times like "
+        f"{table.cells[column][0][:60]!r}, "
+        "which cannot be read. Write them like 2024-03-12 08:00."
+    )
+
+
+def _one_stamp(layout: Layout, stamps: list[Stamp]) -> Stamp | None:
+    """The time of a row that has several."""
+    if len(stamps) < 2:
+        return next(iter(stamps), None)
+    # An average from a start to an end is not known before the end.
+    best = (
+        [stamp for stamp in stamps if stamp.name in words.SAMPLED]
+        or [stamp for stamp in stamps if "utc" in words.key(stamp.name)]
+        or [stamp for stamp in stamps if stamp.name in words.END]
+    )
+    if layout.lab and len(best) != 1:
+        raise ValueError(
+            f"{layout.table.source} has several times ({words.listing(s.name for s in stamps)}). "
+            "Say which is which with columns={'sampled_at': NAME, 'reported_at': NAME}."
+        )
+    chosen = (best or stamps)[0]
+    layout.unused |= {stamp.name: "another time" for stamp in stamps if stamp is not chosen}
+    return chosen
+
+
+def _flag_columns(table: Table, free: list[str]) -> list[str]:
+    """The columns that may say whether a value is good, best first."""
+    by_values = [
+        column
+        for column in free
+        if table.kinds[column] == "text"
+        and all(cell in words.GOOD or cell in words.BAD for cell in set(table.cells[column]))
+        and not {words.key(cell) for cell in table.cells[column]} <= {"true", "false"}
+    ]
+    named = table.called(words.QUALITY, free) + table.called(words.STATUS, free)
+    return list(dict.fromkeys(named + by_values))
+
+
+def _tag_and_value(
+    table: Table,
+    request: Request,
+    given: dict[str, list[str]],
+    free: list[str],
+    stamps: list[Stamp],
+    targets: list[str],
+) -> tuple[str, str] | None:
+    """The columns of names and of values, if the table is long."""
+    free = [column for column in free if table.titles[column] not in words.UNIT]
+    texts = [column for column in free if table.kinds[column] == "text"]
+    numeric = [
+        column
+        for column in free
+        if table.kinds[column] == "number"
+        and not any(table.titles[column] in kind for kind in (words.TAG, words.BOOKKEEPING))
+        and not (table.titles[column] and table.titles[column] in words.COUNTER)
+    ]
+    values = given.get("value") or table.called(words.VALUE, free)
+    naming_target = [c for c in texts if any(map(request.is_target, set(table.cells[c])))]
+    tags = given.get("tag") or naming_target or table.called(words.TAG, free)
+    if "tag" not in given and (
+        targets or not stamps or len(table.called(words.VALUE, free)) >= len(stamps) > 1
+    ):
+        return None
+    if not tags and (values or len(numeric) == 1):
+        tags = [c for c in texts if _tells_rows_apart(table, c, stamps[0], sure=bool(values))]
+        tags.sort(key=lambda column: -len(set(table.cells[column])))
+    if not tags:
+        return None
+    if values or len(numeric) == 1:
+        return tags[0], (values or numeric)[0]
+    if "tag" in given or naming_target or _tells_rows_apart(table, tags[0], stamps[0], sure=False):
+        raise ValueError(
+            f"{table.source} has a row for each {table.names[tags[0]]!r}, but its "
+            "values could be in "
+            f"{words.listing(table.names[c] for c in numeric)}. Pass columns={{'value': NAME}}."
+        )
+    return None
+
+
+def _tells_rows_apart(table: Table, column: str, stamp: Stamp, *, sure: bool) -> bool:
+    """Whether a column of text names tags, and is not a grade or a remark."""
+    labels = table.cells[column]
+    times = stamp.text(table.sample).drop_nulls()
+    if len(labels) < 0.9 * len(times) or len(set(labels)) > max(0.6 * len(labels), 1):
+        return sure and len(labels) >= len(times) > times.n_unique()
+    changes = sum(before != after for before, after in pairwise(labels))
+    repeats = times.n_unique() < 0.75 * len(times)
+    return sure or (changes > 0 and repeats) or changes > len(labels) / 3
+
+
+def _wide_quality(table: Table, flags: list[str], free: list[str], *, sure: bool) -> dict[str, str]:
+    """The flag column for each column of values: its own, or one for the whole row."""
+    values = [column for column in free if column not in flags]
+    quality: dict[str, str] = {}
+    for flag in flags:
+        title, before = table.titles[flag], str(int(flag) - 1)
+        worded = table.kinds[flag] != "number" and any(
+            cell in words.GOOD or cell in words.BAD for cell in table.cells[flag]
+        )
+        if not (sure or worded or title in words.QUALITY):
+            continue  # the status of a pump is a tag
+        stem = words.key(re.sub(r"(?i)[\W_]*value$", "", table.titles.get(before, "")))
+        own = (len(stem) > 1 and words.key(title).startswith(stem)) or table.header.names.count(
+            title
+        ) > 1
+        if before in values and (own or table.titles[before] in words.VALUE):
+            quality.setdefault(before, flag)
+        elif len(flags) == 1 and (
+            (sure and table.kinds[flag] != "number")
+            or flag not in free
+            or (worded and title.isalpha())
+        ):
+            quality = dict.fromkeys(values, flag)
+    return quality
+
+
+def _wide_groups(
+    layout: Layout, stamps: list[Stamp], values: list[str], request: Request
+) -> list[Group]:
+    table = layout.table
+    starts = [int(stamp.columns[0]) for stamp in stamps]
+    after = [
+        [column for column in values if start < int(column) < stop]
+        for start, stop in pairwise([*starts, len(table.names)])
+    ]
+    filled = [any(table.kinds[column] != "text" for column in columns) for columns in after]
+    if len(stamps) > 1 and all(filled):
+        if layout.lab and any(stamp.name in words.SAMPLED for stamp in stamps):
+            return [Group(_one_stamp(layout, stamps), {c: table.names[c] for c in values})]
+        after[0] = [column for column in values if int(column) < starts[0]] + after[0]
+        return [
+            Group(stamp, {column: _paired_name(table, stamp, column) for column in columns})
+            for stamp, columns in zip(stamps, after, strict=True)
+        ]
+    stamp = _one_stamp(layout, stamps)
+    if stamp and not stamp.dated and request.names_input(stamp.name):
+        values = [*stamp.columns, *values]  # the age of a batch tells much about it
+    for column in table.called(words.BOOKKEEPING, values):
+        layout.unused[table.names[column]] = "not a measurement"
+    return [
+        Group(stamp, {c: table.names[c] for c in values if table.names[c] not in layout.unused})
+    ]
+
+
+def _paired_name(table: Table, stamp: Stamp, column: str) -> str:
+    """TI101, from "TI101 Time" beside "TI101 ValueY", or from "TI101" beside "Value"."""
+    title = table.titles[column]
+    if not title or title in words.VALUE:
+        stem = re.sub(r"(?i)[\W_]*(time|timestamp|date)$", "", stamp.name)
+        return stem or table.names[column]
+    stem = commonprefix([title, stamp.name])
+    return (
+        stem.rstrip(" ._-") if stem and title[len(stem) :] in words.VALUE else table.names[column]
+    )

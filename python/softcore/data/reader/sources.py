@@ -1,0 +1,123 @@
+"""From what the user names (paths, patterns, frames) to tables."""
+
+import glob
+import os
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import polars as pl
+
+from softcore.data.reader.delimited import text_table
+from softcore.data.reader.header import Header
+from softcore.data.reader.request import Request, check_size
+from softcore.data.reader.table import SAMPLE_ROWS, Table
+from softcore.data.reader.workbook import sheet_tables
+
+_CHUNK_CELLS = 4_000_000
+
+
+def open_tables(given: Any, name: str, sheet: str | None, request: Request) -> list[list[Table]]:
+    """The tables of each file or frame. Only a workbook has more than one."""
+    if isinstance(given, list | tuple) and given:
+        return [tables for one in given for tables in open_tables(one, name, sheet, request)]
+    if not isinstance(given, str | os.PathLike):
+        return [[_typed_table(_as_polars(given, name), f"the {name} frame")]]
+    files = []
+    for path, batch in _paths(os.fspath(given)):
+        files.append(_file_tables(path, sheet, request))
+        for table in files[-1]:
+            table.batch = batch
+    return files
+
+
+def _paths(pattern: str) -> list[tuple[Path, str | None]]:
+    """The files that a path with `{batch}` or `*` stands for, each with its batch."""
+    path = Path(pattern).expanduser()
+    if path.exists() or not re.search(r"\{batch\}|\*", pattern):
+        return [(path, None)]
+    parts = re.split(r"(\{batch\}|\*)", path.as_posix())
+    wild = {"*": "[^/]*", "{batch}": "(?P<batch>[^/]+)"}
+    shape = "".join(wild.get(part, re.escape(part)) for part in parts)
+    head, first, tail = shape.partition(wild["{batch}"])
+    shape = head + first + tail.replace(wild["{batch}"], "(?P=batch)")
+    found = glob.glob("".join("*" if part in wild else glob.escape(part) for part in parts))  # noqa: PTH207
+    matches = [m for name in found if (m := re.fullmatch(shape, Path(name).as_posix(), re.I))]
+    if not matches:
+        raise FileNotFoundError(f"No file matches {pattern}.")
+    matches.sort(key=lambda match: re.sub(r"\d+", lambda run: run[0].zfill(20), match[0]))
+    return [(Path(match[0]), match.groupdict().get("batch")) for match in matches]
+
+
+def _file_tables(path: Path, sheet: str | None, request: Request) -> list[Table]:
+    if path.exists() and not path.is_file():
+        raise ValueError(f"{path} is not a file: name one, or several as in 'folder/*.csv'.")
+    with path.open("rb") as file:
+        magic = file.read(4)
+    if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        return sheet_tables(path, sheet, request)
+    if magic == b"PAR1":
+        return [_typed_table(pl.scan_parquet(path, glob=False), str(path))]
+    return [text_table(path, request)]
+
+
+def _as_polars(given: Any, name: str) -> pl.LazyFrame:
+    if isinstance(given, pl.DataFrame | pl.LazyFrame):
+        return given.lazy()
+    if not nw.dependencies.is_pandas_dataframe(given):
+        raise ValueError(f"{name} must be a path, or a pandas or polars frame; got {given!r:.60}.")
+    if given.index.dtype.kind != "i" or given.index.name is not None:
+        given = given.reset_index(allow_duplicates=True)
+    columns: dict[str, pl.Series] = {}
+    for position, (title, column) in enumerate(given.items()):
+        if column.dtype.kind in "Mm":
+            zone = getattr(column.dtype, "tz", None)
+            cells = pl.Series(
+                (column.dt.tz_convert(None) if zone else column)
+                .to_numpy()
+                .astype(f"{column.dtype.kind}8[us]")
+            )
+            cells = cells.dt.replace_time_zone("UTC") if zone else cells
+        elif column.dtype.kind in "biuf":
+            cells = pl.Series(column.to_numpy(float, na_value=float("nan")), nan_to_null=True)
+        else:
+            texts = column.astype(str).to_numpy(object, copy=True)
+            texts[column.isna().to_numpy()] = None
+            cells = pl.Series(texts.tolist(), dtype=pl.String)
+        columns[f"{title}_{position + 1}" if str(title) in columns else str(title)] = cells
+    return pl.LazyFrame(columns)
+
+
+def _typed_table(frame: pl.LazyFrame, source: str) -> Table:
+    """A table that knows its names and types already."""
+    schema = frame.collect_schema()
+    check_size(source, 0, len(schema))
+    frame = frame.select(
+        _simplified(pl.nth(column), dtype).alias(str(column))
+        for column, dtype in enumerate(schema.dtypes())
+    ).with_row_index("line", 1)
+
+    def chunks(_: Collection[str]) -> Iterator[pl.DataFrame]:
+        yield from frame.collect_batches(chunk_size=_CHUNK_CELLS // max(len(schema), 10))
+
+    sample = frame.head(SAMPLE_ROWS).collect()
+    if sample.is_empty() or not schema:
+        raise ValueError(f"{source} has no rows.")
+    names = [" ".join(name.split()) for name in schema]
+    units = ["s" if dtype == pl.Duration else "" for dtype in schema.dtypes()]
+    return Table(source, Header(names, units, 0, None), chunks, sample)
+
+
+def _simplified(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """A column as floats, datetimes or text."""
+    if dtype.is_numeric() or dtype == pl.Boolean:
+        return column if dtype.is_integer() else column.cast(pl.Float64)
+    if dtype == pl.Datetime:
+        return column.dt.cast_time_unit("us")
+    if dtype == pl.Duration:
+        return column.dt.total_microseconds() / 1e6
+    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
+        return pl.repeat(None, pl.len(), dtype=pl.String)
+    return column.cast(pl.String)

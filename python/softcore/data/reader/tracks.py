@@ -1,0 +1,146 @@
+"""Tracks: the readings of tags that share their times, on one clock and in time order."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from softcore._arrays import Floats, Ints
+from softcore.data.clock import spell
+from softcore.data.reader import zones
+from softcore.data.reader.blocks import Block
+from softcore.data.reader.receipt import Receipt
+
+LABELS = ("batch", "grade")
+
+
+@dataclass
+class Track:
+    source: str
+    batch: str | None
+    time: Floats
+    tags: dict[str, pl.Series]
+    labels: dict[str, pl.Series]
+    reported: Floats | None = None
+
+    def take(self, rows: Ints) -> "Track":
+        return Track(
+            self.source,
+            self.batch,
+            self.time[rows],
+            {name: values.gather(rows) for name, values in self.tags.items()},
+            {name: values.gather(rows) for name, values in self.labels.items()},
+            None if self.reported is None else self.reported[rows],
+        )
+
+
+def to_tracks(block: Block, zone: str | None, receipt: Receipt) -> Iterator[Track]:
+    """A block's rows, oldest first and in UTC where the zone is known: a track for each batch."""
+    frame, parts = block.frame, {(None,): block.frame}
+    if "batch" in frame.columns and block.names:
+        if frame["batch"].has_nulls() and frame["batch"].drop_nulls().is_unique().all():
+            frame = frame.with_columns(
+                pl.col("batch").forward_fill()
+            )  # written once, on its first row
+        receipt.count("Rows left out for having no batch", frame["batch"].null_count())
+        parts = frame.drop_nulls("batch").partition_by("batch", as_dict=True, include_key=False)
+    for (batch,), rows in parts.items():
+        if rows.is_empty():
+            continue
+        if block.stamp is None:
+            rows = rows.with_columns(time=pl.int_range(pl.len()).cast(pl.Float64))
+        steps = np.diff(rows["time"].to_numpy())
+        if (steps < 0).sum() > max((steps > 0).sum(), len(steps) < 3 and (steps > 0).any()):
+            rows = rows.reverse()
+        time = _on_one_clock(rows, "time", zone, block.source)
+        if block.stamp and block.stamp.form == "clock":  # it starts again at midnight
+            time = time + 86400 * np.cumsum(np.diff(time, prepend=time[0]) < -43200)
+        yield Track(
+            block.source,
+            batch,
+            time,
+            {name: rows[column] for column, name in block.names.items()},
+            {role: rows[role] for role in LABELS if role in rows.columns},
+            _on_one_clock(rows, "reported", zone, block.source)
+            if "reported" in rows.columns
+            else None,
+        )
+
+
+def _on_one_clock(rows: pl.DataFrame, column: str, zone: str | None, source: str) -> Floats:
+    time = rows[column].to_numpy()
+    if zone is None:
+        return time
+    local = (
+        ~rows.get_column(f"{column}_zoned", default=pl.Series([False])).fill_null(False).to_numpy()
+    )
+    local = np.broadcast_to(local, time.shape)
+    time = time.copy()
+    time[local] = zones.to_utc(time[local], zone, source, latest=column == "reported")
+    return time
+
+
+def stacked(tracks: list[Track], *, timed: bool) -> list[Track]:
+    """One batch's tracks, joined so that each tag is in just one."""
+    homes: defaultdict[tuple[bool, str], list[int]] = defaultdict(list)
+    for index, track in enumerate(tracks):
+        for is_tag, columns in [(True, track.tags), (False, track.labels)]:
+            for name in columns:
+                homes[is_tag, name].append(index)
+    joined: dict[tuple[int, ...], Track] = {}
+    for (is_tag, name), indices in homes.items():
+        parts = [tracks[index] for index in indices]
+        if (track := joined.get(tuple(indices))) is None:
+            time = (
+                parts[0].time if len(parts) == 1 else np.concatenate([part.time for part in parts])
+            )
+            time = time if timed else np.arange(float(len(time)))
+            track = joined[tuple(indices)] = Track(parts[0].source, parts[0].batch, time, {}, {})
+        values = pl.concat(
+            [(part.tags if is_tag else part.labels)[name] for part in parts], rechunk=False
+        )
+        (track.tags if is_tag else track.labels)[name] = values
+    return list(joined.values())
+
+
+def in_order(track: Track, receipt: Receipt, *, dated: bool, zoned: bool, thinning: bool) -> Track:
+    """With one row for each time. Of rows that share one, each tag's last good value counts."""
+    steps = np.diff(track.time)
+    if (steps > 0).all():
+        return track
+    stepped_back = track.time[1:][(steps < 0) & (steps > -3600)]
+    track = track.take(np.argsort(track.time, kind="stable"))
+    again = np.r_[False, np.diff(track.time) == 0]
+    clash = np.zeros(len(again), bool)
+    first = np.flatnonzero(~again)
+    rows = np.arange(len(again))
+    merged = track.take(np.r_[first[1:], len(again)] - 1)
+    for name, values in track.tags.items() if again.any() else ():
+        numbers = values.to_numpy()
+        clash[first] |= np.fmax.reduceat(numbers, first) > np.fmin.reduceat(numbers, first)
+        best = np.maximum.reduceat(np.where(np.isnan(numbers), -1, rows), first)
+        merged.tags[name] = values.gather(np.where(best < 0, first, best))
+    if dated and not zoned:
+        shuffled = (steps < 0).sum() > max(3, len(steps) // 100)
+        suspects = np.r_[track.time[clash], stepped_back[: 0 if shuffled else None]]
+        if (repeated := zones.in_repeated_hour(suspects)).any() and repeated.mean() > 0.2:
+            raise ValueError(
+                f"{track.source}: the hour of "
+                f"{spell(suspects[repeated][0], dated=True)} comes twice, "
+                "as when clocks go back. Pass the plant's zone, as in timezone='Europe/Berlin'."
+            )
+    where = spell(track.time[clash.argmax()], dated=dated)
+    if clash.sum() > max(2, len(first) / 10) and track.tags and not thinning:
+        raise ValueError(
+            f"{track.source}: {clash.sum()} times have rows with different values "
+            f"(first: {where}). "
+            "Pass batch= if the time restarts, columns={'tag': NAME, 'value': NAME} if each row "
+            "is one reading, or period= to keep the last of each."
+        )
+    if track.tags:
+        receipt.count("Rows out of time order, and sorted", (steps < 0).sum())
+        receipt.count("Rows merged with another at the same time", again.sum())
+        receipt.count("Times with different values, of which the last is kept", clash.sum(), where)
+    return merged

@@ -1,0 +1,151 @@
+"""What plants call things, and the matching of a user's names with a file's."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+
+def fold(name: str) -> str:
+    """A name without its case, stray spaces or full-width letters."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+@lru_cache(maxsize=1 << 14)
+def key(name: str) -> str:
+    """Only a name's letters and digits, without accents."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name.casefold())))
+
+
+class Words:
+    """Patterns for a kind of name, best first. Each must match the whole of a name's `key`."""
+
+    def __init__(self, patterns: str) -> None:
+        bare = [c for c in unicodedata.normalize("NFKD", patterns) if not unicodedata.combining(c)]
+        self._any = re.compile("|".join(f"({word})" for word in "".join(bare).split()))
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._any.fullmatch(key(name[:200])))
+
+    def rank(self, name: str) -> int:
+        """Lower for a better match."""
+        match = self._any.fullmatch(key(name[:200]))
+        return (match and match.lastindex) or 1000
+
+
+DATE = Words(
+    ".*date.* .*datum.* .*fecha.* data.* .*дата.* .*日期.* 日付 .*日時 날짜 일시 tarih .*stamp"
+)
+TIME = Words(
+    ".*time.* .*zeit.* .*hora.* .*heure.* ora tijd.* tid.* czas čas aika saat .*время.* .*时间.* "
+    ".*時間.* 時刻 .*시간 temps tiempo tempo ts t epoch.* unix.* utc"
+)
+ELAPSED = Words(
+    "(elapsed|batch|run|process)?(time|zeit|temps|tiempo|tempo|tijd|время|时间|時間)"
+    "(in)?(ms|s|sec|seconds|min|minutes|h|hr|hrs|hours|d|days)? t(s|min|h)? elapsed hours? minutes?"
+)
+CALENDAR = [
+    Words("year yyyy jahr année año anno год 年"),
+    Words("month monat mois mes mese месяц 月"),
+    Words("day tag jour día giorno день 日"),
+    Words("hour hr stunde heure hora ora час 时 時"),
+    Words("minute min minuto минута 分"),
+    Words("second sec sekunde seconde segundo секунда 秒"),
+]
+SAMPLED = Words(
+    ".*sampl.* .*collect.* .*drawn.* .*taken.* .*probe.* .*entnahme.* .*prélèv.* .*muestr.* "
+    ".*amostr.* .*coleta.* .*preliev.* .*campion.* .*monster.* .*отбор.* .*[采取]样.* "
+    ".*採取.* .*채취.*"
+)
+REPORTED = Words(
+    ".*report.* .*entered.* .*entry.* .*result.* .*approv.* .*authori.* .*releas.* .*complet.* "
+    ".*review.* .*valid.* .*availab.* .*freig.* .*ergebnis.* .*befund.* .*bericht.* .*gemeldet.* "
+    ".*rapport.* .*informe.* .*liberac.* .*risultat.* .*результат.* .*выдач.* .*报告.* "
+    ".*報告.* .*审核.*"
+)
+END = Words("end.* .*end to bis fin.*")
+TAG = Words(
+    "(ip)?tag(name|path|id|index)? varname variable(name)? (pi)?point(name)? component(name)? "
+    "param(eter|ètre|etro)(name)? analyte (analysis|analyse|análisis)(name)? test(name)? assay "
+    "property signal item(name|id)? attribute messstelle merkmal name nom nombre nome "
+    "тег параметр показатель 位号 .*项目 タグ名? 項目"
+)
+VALUE = Words(
+    "(iptrend|var|tag|float|real|numeric|result)?value[y]? val (numeric|formatted)?(result|entry) "
+    "reading (mess)?wert ergebnis valeur résultat valor resultado valore risultato waarde "
+    "wartość wynik значение результат 数?值 .*结果 値 結果 값"
+)
+UNIT = Words("(eng|result)?units? uom einheit unité unidade? unità едизм.* 单位 単位")
+PLACE = Words(
+    "sampl(e|ing)(point|location|source).* location stream probenahme(stelle|ort) probenstelle "
+    "pointdeprélèvement puntodemuestreo (точка|место)отбора [采取]样点"
+)
+COUNTER = Words(
+    "(row|line|record|sample|obs|observation|seq|lfd|zeile|proben?)?(no|nr|num|number|nummer|id)? "
+    "index idx counter n unnamed0 nпп noпп 序号 番号"
+)
+BOOKKEEPING = Words("timems millitm millisec.* msec marker")
+QUALITY = Words(
+    ".*opc.* qualitydetail dataintegrity validity confidence .*qlevel "
+    ".*(quality|qualität|qualité|calidad|qualidade|качество|质量码|品質)(code|flag)? questionable"
+)
+STATUS = Words(".*status(code)? statut estado stato статус 状态 flag")
+GOOD = Words(
+    "good.* ok gut bon(ne)? buen[oa] bo[am] buon[oa] goed valid true normal хорош.* 良?好 正常"
+)
+BAD = Words(
+    ".*bad.* uncertain.* suspect.* questionable doubtful invalid false .*fail.* .*error.* stale "
+    ".*timeout no(good)?data.* [0-9]+nogood.* not(connect|a|f).* shutdown ptcreated configure "
+    ".*offline scanoff intfshut (over|under)range out(of)?serv.* nan? null none nd div0 "
+    "schlecht unsicher ungültig .*fehler mauvais.* incertain.* mal[oa] ruim плох.* 坏 异常"
+)
+WITHDRAWN = Words(
+    "reject.* cancel.* void.* delet.* invalid.* bad.* x r storn.* verworfen ungültig annul.* "
+    "rejet.* rechaz.* anulad.* отмен.* 作废"
+)
+SUMMARY = Words(
+    "(grand|sub)?totals? sum(me)? mean average avg min(imum)? max(imum)? count std(dev)? "
+    "gesamt mittelwert moyenne promedio итого среднее 合计 合計 平均值?"
+)
+_BRACKETED = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
+
+
+def resembles(wanted: str, name: str) -> bool:
+    """Whether `name` is `wanted` but for case, punctuation or a unit in brackets."""
+    spellings = key(name), key(_BRACKETED.sub("", fold(name)))
+    return wanted == name or (key(wanted) or None) in spellings
+
+
+def find(wanted: str, names: Collection[str]) -> str | None:
+    """The one name that `wanted` means."""
+    if wanted in names:
+        return wanted
+    found = [name for name in names if fold(name) == fold(wanted)]
+    found = found or [name for name in names if resembles(wanted, name)]
+    if len(found) > 1:
+        raise ValueError(f"{wanted!r} could be {listing(found)}: spell it as the file does.")
+    return found[0] if found else None
+
+
+def fits(pattern: str, name: str) -> bool:
+    """Whether `name` fits a pattern with `*` in it."""
+    return "*" in pattern and fnmatchcase(fold(name), fold(pattern).replace("[", "[[]"))
+
+
+def unknown(source: str, option: str, wanted: str, names: Iterable[str]) -> ValueError:
+    """The error for a name that a file does not have."""
+    by_fold = {fold(name): name for name in names}
+    nearest = difflib.get_close_matches(fold(wanted), by_fold, n=5, cutoff=0)
+    return ValueError(
+        f"{source} has nothing named {wanted!r} ({option}=); "
+        f"the nearest names are {listing(by_fold[name] for name in nearest)}."
+    )
+
+
+def listing(names: Iterable[str], most: int = 8) -> str:
+    """Some names, for a message."""
+    shown = [repr(name[:80]) for name in names]
+    rest = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return (", ".join(shown[:most]) or "none") + rest
