@@ -251,10 +251,6 @@ def _wide_groups(
 def _paired_name(table: Table, stamp: Stamp, column: str) -> str:
     """TI101, from "TI101 Time" beside "TI101 ValueY", or from "TI101" beside "Value"."""
     title = table.titles[column]
-    if not title or title in words.VALUE:
-        stem = re.sub(r"(?i)[\W_]*(time|timestamp|date)$", "", stamp.name)
-        return stem or table.names[column]
-    stem = commonprefix([title, stamp.name])
-    return (
-        stem.rstrip(" ._-") if stem and title[len(stem) :] in words.VALUE else table.names[column]
-    )
+    stem = re.sub(r"(?i)[\W_]*(date ?time|time ?stamp|time|date|zeit)$", "", stamp.name)
+    generic = not title or title.removeprefix(stem) in words.VALUE
+    return stem if stem and generic else table.names[column]
