@@ -18,6 +18,24 @@ def set_threads(count: int) -> None: ...
 _Kernel: TypeAlias = tuple[float, float, int]
 
 def kernel_matrix(kernel: _Kernel, x: Floats, y: Floats | None, out: Floats) -> None: ...
+def predict_expansion(
+    kernel: _Kernel,
+    terms: tuple[Floats, Floats, Floats, Floats],
+    intercept: float,
+    x: Floats,
+    range: Floats | None,
+) -> Floats: ...
+
+# lssvr, ols
+
+_Swarm: TypeAlias = tuple[int, int, int]
+
+def fit_lssvr(
+    x: Floats, y: Floats, sigma: float | None, c: float | None, max_rows: int, swarm: _Swarm
+) -> dict[str, object]: ...
+def fit_kernel_ols(
+    x: Floats, y: Floats, settings: dict[str, float | None], swarm: _Swarm
+) -> dict[str, object]: ...
 
 # optimize
 

@@ -4,6 +4,8 @@
 mod convert;
 mod job;
 mod kernel;
+mod lssvr;
+mod ols;
 mod online;
 mod optimize;
 mod tape;
@@ -15,6 +17,8 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     convert::register(module)?;
     job::register(module)?;
     kernel::register(module)?;
+    lssvr::register(module)?;
+    ols::register(module)?;
     online::register(module)?;
     optimize::register(module)?;
     tape::register(module)?;
