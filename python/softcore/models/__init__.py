@@ -1,3 +1,9 @@
 """scikit-learn estimators whose arithmetic is in Rust."""
 
-__all__: list[str] = []
+from softcore.models.kernel_ols import KernelOLS
+from softcore.models.lssvr import LSSVR
+
+__all__ = [
+    "LSSVR",
+    "KernelOLS",
+]
