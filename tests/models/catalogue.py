@@ -9,7 +9,6 @@ ROW_MODELS = [
 ]
 
 # Models that read lags or grades, and so take a ProcessData.
-LAGGED_MODELS = [
-]
+LAGGED_MODELS = []
 
 MODELS = ROW_MODELS + LAGGED_MODELS

@@ -9,6 +9,7 @@ pub mod monitor;
 pub mod ols;
 pub mod online;
 pub mod optimize;
+pub mod order;
 pub mod parallel;
 pub mod random;
 pub mod scale;

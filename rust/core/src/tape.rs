@@ -16,6 +16,13 @@ pub struct Rows<'a> {
     pub grade: &'a [u64],
 }
 
+impl Rows<'_> {
+    /// The same rows with other readings.
+    pub fn with_readings<'a>(&'a self, x: ArrayView2<'a, f64>) -> Rows<'a> {
+        Rows { x, time: self.time, batch: self.batch, grade: self.grade }
+    }
+}
+
 /// Where a row stands.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Stamp {
@@ -89,11 +96,30 @@ impl Tape {
         Ok(())
     }
 
+    /// For `rows` that would follow those held: the periods since the row before each, or `None`
+    /// where a segment starts.
+    pub fn steps(&self, rows: Rows) -> Vec<Option<f64>> {
+        let mut before = self.last().map(|last| (last.time, last.batch));
+        let step = |(&time, &batch)| {
+            let (since, same) =
+                before.replace((time, batch)).map(|b| (time - b.0, batch == b.1))?;
+            (same && since <= self.longest_step()).then(|| since / self.period)
+        };
+        rows.time.iter().zip(rows.batch).map(step).collect()
+    }
+
+    /// Whether a tape that was read from a file holds rows, and as many readings as they need.
+    pub fn is_whole(&self) -> bool {
+        let readings = self.stamps.len().checked_mul(self.width);
+        !self.stamps.is_empty() && readings == Some(self.readings.len()) && self.period > 0.0
+    }
+
     /// Adds all of `rows`, or none.
     pub fn extend(&mut self, rows: Rows) -> Result<()> {
         self.admit(rows)?;
         self.readings.extend_from_slice(rows.x.as_standard_layout().as_slice().expect("C order"));
-        for ((&time, &batch), &grade) in rows.time.iter().zip(rows.batch).zip(rows.grade) {
+        for (row, continues) in self.steps(rows).iter().map(Option::is_some).enumerate() {
+            let (time, batch, grade) = (rows.time[row], rows.batch[row], rows.grade[row]);
             let segment = self.rows().end;
             let mut stamp = Stamp { time, clock: time, age: 0.0, segment, batch, grade };
             if let Some(last) = self.last() {
@@ -105,7 +131,7 @@ impl Tape {
                 if batch == last.batch && batch != 0 {
                     stamp.age = last.age + step / self.period;
                 }
-                if batch == last.batch && step <= self.longest_step() {
+                if continues {
                     stamp.segment = last.segment;
                 }
             }

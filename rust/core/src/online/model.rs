@@ -27,6 +27,14 @@ pub struct Lab {
     pub step: f64,
 }
 
+impl Lab {
+    /// A lab that was drawn at the user's `time`, at or after `row`.
+    pub fn sampled(tape: &Tape, row: usize, time: f64, value: f64) -> Self {
+        let stamp = tape.stamp(row);
+        Self { row, at: stamp.clock + (time - stamp.time), value, step: 0.0 }
+    }
+}
+
 /// The tape holds filled, finite readings in plant units. In a replay it also holds rows that
 /// are still to come, so a model must never read past the row that it is asked about.
 pub trait Model {
@@ -64,6 +72,9 @@ pub trait Model {
 pub enum Learner {}
 
 impl Learner {
+    /// Takes over what a trial of the same kind of model learned from its honest errors.
+    pub fn inherit(&mut self, _trial: &Self) {}
+
     pub fn model(&mut self) -> &mut dyn Model {
         match *self {}
     }
