@@ -76,6 +76,13 @@ def positive(value: Any, name: str) -> float:
     return float(value)
 
 
+def flag(value: Any, name: str) -> bool:
+    """A parameter that is on or off."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
+
+
 def is_auto(value: Any) -> bool:
     """Whether a parameter is left for `fit` to tune."""
     return isinstance(value, str) and value == "auto"

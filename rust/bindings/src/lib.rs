@@ -8,6 +8,7 @@ mod lssvr;
 mod ols;
 mod online;
 mod optimize;
+mod pls;
 mod tape;
 
 use pyo3::prelude::*;
@@ -21,6 +22,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     ols::register(module)?;
     online::register(module)?;
     optimize::register(module)?;
+    pls::register(module)?;
     tape::register(module)?;
     Ok(())
 }

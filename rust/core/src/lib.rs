@@ -3,6 +3,7 @@
 pub mod error;
 pub mod gp;
 pub mod kernel;
+pub mod lags;
 pub mod linalg;
 pub mod lssvr;
 pub mod monitor;
@@ -11,6 +12,7 @@ pub mod online;
 pub mod optimize;
 pub mod order;
 pub mod parallel;
+pub mod pls;
 pub mod random;
 pub mod scale;
 pub mod simd;

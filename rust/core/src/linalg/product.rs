@@ -38,9 +38,18 @@ pub fn multiply(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array2<f64> {
 
 /// Writes the lower triangle of a·aᵀ into `out`.
 pub fn gram(out: ArrayViewMut2<f64>, a: ArrayView2<f64>) {
+    write_gram(out, Accum::Replace, a);
+}
+
+/// Adds a·aᵀ to the lower triangle of `out`.
+pub fn add_gram(out: ArrayViewMut2<f64>, a: ArrayView2<f64>) {
+    write_gram(out, Accum::Add, a);
+}
+
+fn write_gram(out: ArrayViewMut2<f64>, write: Accum, a: ArrayView2<f64>) {
     let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
     run(out.len() * a.ncols() / 2, |par| {
         let (out, a) = (view_mut(out), view(a));
-        triangular::matmul(out, lower, Accum::Replace, a, full, a.transpose(), full, 1.0, par);
+        triangular::matmul(out, lower, write, a, full, a.transpose(), full, 1.0, par);
     });
 }

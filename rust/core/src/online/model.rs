@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::tape::Tape;
-use crate::{Monitor, Result};
+use crate::{Monitor, Result, pls};
 
 /// A model's estimate of a lab drawn at one row, in lab units.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -69,13 +69,21 @@ pub trait Model {
 
 /// Every model that runs inside the loop. Variant and field names are part of the model file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub enum Learner {}
+pub enum Learner {
+    DynamicPls(pls::Dynamic),
+    LocalPls(pls::Local),
+    MovingWindowPls(Box<pls::MovingWindow>),
+}
 
 impl Learner {
     /// Takes over what a trial of the same kind of model learned from its honest errors.
     pub fn inherit(&mut self, _trial: &Self) {}
 
     pub fn model(&mut self) -> &mut dyn Model {
-        match *self {}
+        match self {
+            Self::DynamicPls(model) => model,
+            Self::LocalPls(model) => model,
+            Self::MovingWindowPls(model) => model.as_mut(),
+        }
     }
 }
