@@ -24,10 +24,10 @@ def peer_kernel(X, sigma):
     return rbf_kernel(X, gamma=0.5 / sigma**2)
 
 
-def peer_unexplained(X, y, sigma, eta=False):
+def peer_unexplained(X, y, sigma):
     """The share of y's variance that fastcan's terms leave."""
-    selector = FastCan(n_features_to_select=TERMS, eta=eta, verbose=0)
-    return 1 - selector.fit(peer_kernel(X, sigma), y).scores_.sum()
+    selector = FastCan(n_features_to_select=TERMS, verbose=0)
+    return 1 - selector.fit(peer_kernel(X, sigma).T, y).scores_.sum()  # it wants Fortran order
 
 
 def matrix(rows):
