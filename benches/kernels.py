@@ -4,12 +4,16 @@ import numpy as np
 from fastcan import FastCan
 from scipy.optimize import differential_evolution
 from sklearn.metrics.pairwise import rbf_kernel
+from threadpoolctl import ThreadpoolController
 
 from benches.timing import best_times, compare, report
 from softcore.kernels import kernel_matrix
 from softcore.models import KernelOLS
 
 SIGMA, TERMS = 2.5, 30
+
+# On small matrices the peers are often quicker without BLAS threads, so they run both ways.
+on_one_thread = ThreadpoolController().wrap(limits=1)
 
 
 def plant(rows):
@@ -44,6 +48,7 @@ def selection(rows):
     assert len(model.support_) == TERMS
     np.testing.assert_allclose(1 - model.score(X, y), peer_unexplained(X, y, SIGMA), atol=0.02)
     peers = {"rbf_kernel + fastcan": lambda: peer_unexplained(X, y, SIGMA)}
+    peers["the same, one thread"] = on_one_thread(peers["rbf_kernel + fastcan"])
     compare(f"OLS selection, {TERMS} terms, n = {rows}", lambda: model.fit(X, y), peers, 4)
 
 
@@ -66,8 +71,8 @@ def search(rows):
         f"{TERMS} terms, local λ": KernelOLS(max_terms=TERMS),
     }
     fits = [lambda model=model: model.fit(X, y) for model in models.values()]
-    theirs, *times = best_times(peer, *fits, rounds=3)
-    theirs /= peer().nfev
+    threaded, serial, *times = best_times(peer, on_one_thread(peer), *fits, rounds=3)
+    theirs = min(threaded, serial) / peer().nfev
     for (name, model), seconds in zip(models.items(), times, strict=True):
         mine = seconds / model.n_evaluations_
         report(f"Search step, {name}, n = {rows}", mine, "SciPy DE + fastcan", theirs, 6)

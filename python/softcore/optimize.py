@@ -91,7 +91,7 @@ def _settings(
     tol: float,
 ) -> dict[str, Any]:
     try:
-        lower, upper = np.array(bounds, dtype=np.float64).T.tolist()
+        lower, upper = np.array(bounds, dtype=np.float64).reshape(len(bounds), 2).T.tolist()
         integer = np.broadcast_to(np.asarray(integrality, dtype=bool), len(lower)).tolist()
     except (TypeError, ValueError):
         raise ValueError(

@@ -44,4 +44,4 @@ class KernelRegressor(RegressorMixin, BaseEstimator):
 
     def _keep(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
-        self.n_iter_ = max(len(self.search_trace_) - 1, 1)
+        self.n_iter_ = max(len(self.search_trace_) - 1, 1)  # scikit-learn wants at least 1

@@ -61,42 +61,30 @@ impl<'a> Candidate<'a> {
         self.norm + self.ridge.max(LEAST_RIDGE * self.norm)
     }
 
-    /// Takes `newest` out of w, and scores what is left, unless that is sure to lose to `to_beat`.
+    /// w ← w − share·q. Also sets g, and puts a floor under `press`: since η′ ≤ η, Σ(e′/η)² is
+    /// one, and it needs no division.
     #[inline(always)]
-    fn update<S: Simd>(&mut self, simd: S, newest: Option<&Candidate>, fit: &Fit, to_beat: f64) {
-        let (mut share, mut q) = (0.0, &fit.residual[..]);
-        if let Some(newest) = newest {
-            (share, q) = (simd::dot(simd, self.w, newest.w) / newest.norm, &*newest.w);
-            self.shares.push(share);
-        }
-        let [mut ww, mut we, mut uu, mut ur] = [splat(simd, 0.0); 4];
-        let known =
-            vectors(simd, q).zip(vectors(simd, &fit.residual)).zip(vectors(simd, &fit.inflation));
-        for (stored, ((q, e), inflation)) in self.w.as_chunks_mut::<LANES>().0.iter_mut().zip(known)
-        {
-            let w = q.mul_add(-share, load(simd, stored, 0));
+    fn subtract<S: Simd>(&mut self, simd: S, share: f64, q: &[f64], fit: &Fit) {
+        let [mut ww, mut we, mut vww, mut vwe] = [splat(simd, 0.0); 4];
+        let (stored, q) = (self.w.as_chunks_mut::<LANES>().0, q.as_chunks::<LANES>().0);
+        for ((stored, q), rows) in stored.iter_mut().zip(q).zip(&fit.rows) {
+            let w = load(simd, q, 0).mul_add(-share, load(simd, stored, 0));
+            let (e, vw) = (load(simd, &rows.e, 0), load(simd, &rows.v, 0) * w);
             store(w, stored, 0);
-            let u = w * inflation;
-            (ww, we, uu, ur) =
-                (w.mul_add(w, ww), w.mul_add(e, we), u.mul_add(w, uu), u.mul_add(e, ur));
+            (ww, we) = (w.mul_add(w, ww), w.mul_add(e, we));
+            (vww, vwe) = (vw.mul_add(w, vww), vw.mul_add(e, vwe));
         }
         self.norm = ww.reduce_sum();
         self.g = we.reduce_sum() / self.denominator();
-        // η′ ≤ η, so Σ(e′/η)² is a floor under Σ(e′/η′)², and one that needs no division.
-        let floor = fit.press + self.g * (self.g * uu.reduce_sum() - 2.0 * ur.reduce_sum());
-        self.press = match self.norm > self.vanished && floor < to_beat + ROUNDING * fit.press {
-            true => self.press_if_joined(simd, fit),
-            false => f64::INFINITY,
-        };
+        self.press = fit.press + self.g * (vww * self.g - vwe * 2.0).reduce_sum();
     }
 
     /// Σ(e′/η′)², with e′ = e − g·w and η′ = η − w²/(wᵀw + λ).
     #[inline(always)]
     fn press_if_joined<S: Simd>(&self, simd: S, fit: &Fit) -> f64 {
         let (mut sum, shrink) = (splat(simd, 0.0), -1.0 / self.denominator());
-        for ((w, e), eta) in
-            vectors(simd, self.w).zip(vectors(simd, &fit.residual)).zip(vectors(simd, &fit.eta))
-        {
+        for (w, rows) in self.w.as_chunks::<LANES>().0.iter().zip(&fit.rows) {
+            let (w, e, eta) = (load(simd, w, 0), load(simd, &rows.e, 0), load(simd, &rows.eta, 0));
             let error = w.mul_add(-self.g, e) / (w * shrink).mul_add(w, eta);
             sum = error.mul_add(error, sum);
         }
@@ -104,47 +92,69 @@ impl<'a> Candidate<'a> {
     }
 }
 
+/// Takes the `newest` term out of each candidate, and scores those that might be the best.
 #[inline(always)]
-fn vectors<S: Simd>(simd: S, values: &[f64]) -> impl Iterator<Item = Lanes<S>> {
-    values.as_chunks::<LANES>().0.iter().map(
-        #[inline(always)]
-        move |vector| load(simd, vector, 0),
-    )
+fn sweep<S: Simd>(simd: S, candidates: &mut [Candidate], newest: Option<&Candidate>, fit: &Fit) {
+    let mut to_beat = fit.press;
+    // A few at a time: they stay in cache, and one's sums are finished while the next's begin.
+    for group in candidates.chunks_mut(4) {
+        if let Some(newest) = newest {
+            for candidate in &mut *group {
+                candidate.shares.push(simd::dot(simd, candidate.w, newest.w) / newest.norm);
+            }
+        }
+        for candidate in &mut *group {
+            let share = candidate.shares.last().copied().unwrap_or(0.0);
+            candidate.subtract(simd, share, newest.map_or(&fit.y, |term| term.w), fit);
+        }
+        for candidate in group {
+            let may_win = candidate.press < to_beat + ROUNDING * fit.press;
+            candidate.press = match may_win && candidate.norm > candidate.vanished {
+                true => candidate.press_if_joined(simd, fit),
+                false => f64::INFINITY,
+            };
+            to_beat = to_beat.min(candidate.press);
+        }
+    }
 }
 
-/// How the terms chosen so far fit each row.
-struct Fit {
-    /// e.
-    residual: Vec<f64>,
-    /// η, which is 1 − leverage.
-    eta: Vec<f64>,
+/// How the terms chosen so far fit a vector's worth of rows.
+#[repr(align(64))]
+struct Rows {
+    /// The residual.
+    e: [f64; LANES],
+    /// 1 − leverage.
+    eta: [f64; LANES],
     /// 1/η².
-    inflation: Vec<f64>,
+    v: [f64; LANES],
+}
+
+struct Fit {
+    /// Centred.
+    y: Vec<f64>,
+    rows: Vec<Rows>,
     /// Σ(e/η)².
     press: f64,
 }
 
 impl Fit {
     fn of_constant(y: &[f64], mean: f64) -> Self {
-        let mut residual: Vec<f64> = y.iter().map(|y| y - mean).collect();
-        residual.resize(padded(y.len()), 0.0);
         let eta = (1.0 - 1.0 / y.len() as f64).max(f64::EPSILON);
-        let press = residual.iter().map(|e| (e / eta).powi(2)).sum();
-        Self {
-            eta: vec![eta; residual.len()],
-            inflation: vec![eta.powi(-2); residual.len()],
-            residual,
-            press,
-        }
+        let mut y: Vec<f64> = y.iter().map(|y| y - mean).collect();
+        y.resize(padded(y.len()), 0.0);
+        let rows = |&e| Rows { e, eta: [eta; LANES], v: [eta.powi(-2); LANES] };
+        let press = y.iter().map(|e| (e / eta).powi(2)).sum();
+        Self { rows: y.as_chunks().0.iter().map(rows).collect(), y, press }
     }
 
     fn add(&mut self, term: &Candidate) {
-        let shrink = 1.0 / term.denominator();
-        let rows = self.residual.iter_mut().zip(&mut self.eta).zip(&mut self.inflation);
-        vectorised!(_ => for (((e, eta), inflation), w) in rows.zip(&*term.w) {
-            *e -= term.g * w;
-            *eta -= w * w * shrink;
-            *inflation = 1.0 / (*eta * *eta);
+        let shrink = -1.0 / term.denominator();
+        vectorised!(simd => for (rows, w) in self.rows.iter_mut().zip(term.w.as_chunks::<LANES>().0) {
+            let w = load(simd, w, 0);
+            let eta = (w * shrink).mul_add(w, load(simd, &rows.eta, 0));
+            store(w.mul_add(-term.g, load(simd, &rows.e, 0)), &mut rows.e, 0);
+            store(eta, &mut rows.eta, 0);
+            store(splat(simd, 1.0) / (eta * eta), &mut rows.v, 0);
         });
         self.press = term.press;
     }
@@ -179,25 +189,24 @@ pub fn select(
     let exact = fit.press * 1e-24;
     while terms.len() < max_terms && fit.press > exact {
         monitor.check()?;
-        let (work, to_beat) = (2 * candidates.len() * y.len(), fit.press * (1.0 - ROUNDING));
+        let work = 2 * candidates.len() * y.len();
         parallel::for_each_chunk(&mut candidates, PIECE, work, |_, piece| {
-            let mut to_beat = to_beat;
-            vectorised!(simd => for candidate in piece {
-                candidate.update(simd, terms.last(), &fit, to_beat);
-                to_beat = to_beat.min(candidate.press);
-            });
+            vectorised!(simd => sweep(simd, piece, terms.last(), &fit));
         });
-        let gainers = candidates.iter().enumerate().filter(|(_, c)| c.press < to_beat);
-        let Some((best, _)) = gainers.min_by(|(_, a), (_, b)| a.press.total_cmp(&b.press)) else {
-            break;
-        };
-        let term = candidates.remove(best);
+        let gainers =
+            candidates.iter().enumerate().filter(|(_, c)| c.press < fit.press * (1.0 - ROUNDING));
+        let best = gainers.min_by_key(|(_, candidate)| (candidate.press.to_bits(), candidate.id));
+        let Some((best, _)) = best else { break };
+        let term = candidates.swap_remove(best);
         fit.add(&term);
         terms.push(term);
         candidates.retain(|candidate| candidate.norm > candidate.vanished);
+        if work >= parallel::WORTH_THREADS {
+            candidates.reverse(); // the columns that were swept last are the ones still in cache
+        }
     }
     let weights = original_weights(&terms);
-    let squares = fit.residual.iter().map(|e| e * e).sum::<f64>();
+    let squares = fit.rows.iter().flat_map(|rows| rows.e).map(|e| e * e).sum::<f64>();
     Ok(Selection {
         ids: terms.iter().map(|term| term.id).collect(),
         intercept: mean
