@@ -1,4 +1,9 @@
-"""Ju and Tian's comparison of PLS, Gaussian OLS and mixed-kernel OLS, on public polymer data."""
+"""Ju and Tian's comparison of PLS, Gaussian OLS and mixed-kernel OLS, on public polymer data.
+
+`python -m benches.papers.kernel_ols 100` uses 100 splits, which shows the rare failures.
+"""
+
+import sys
 
 import numpy as np
 
@@ -14,25 +19,24 @@ MODELS = {
 }
 
 
-def measure(model):
+def measure(model, count):
     """The training RMSE, the test RMSE and the number of terms, each for every split."""
 
     def rmse(X, y):
         return np.sqrt(np.mean((model.predict(X) - y) ** 2))
 
     results = []
-    for X, y, X_test, y_test in splits():
+    for X, y, X_test, y_test in splits(count):
         terms = len(getattr(model.fit(X, y), "dual_coef_", ()))
         results.append((rmse(X, y), rmse(X_test, y_test), terms))
     return np.transpose(results)
 
 
-def main():
-    results = {name: measure(model) for name, model in MODELS.items()}
+def main(count=10):
+    results = {name: measure(model, count) for name, model in MODELS.items()}
     pls = results["PLS"][1]
-    print(
-        f"Log melt flow rate; medians of {len(pls)} splits, {TRAIN} rows to train and {TEST} to test.\n"
-    )
+    print(f"Log melt flow rate; medians of {count} splits,")
+    print(f"each with {TRAIN} rows to train and {TEST} to test.\n")
     print("| Model | Training RMSE | Test RMSE | Against PLS | Worst split against PLS | Terms |")
     print("|---|--:|--:|--:|--:|--:|")
     for name, (training, test, terms) in results.items():
@@ -46,4 +50,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

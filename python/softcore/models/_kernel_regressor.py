@@ -43,5 +43,5 @@ class KernelRegressor(RegressorMixin, BaseEstimator):
         return particles, whole(self.max_iter, "max_iter", 0), seed(self.random_state)
 
     def _keep(self, attributes: dict[str, Any]) -> None:
-        vars(self).update(attributes)
+        self.__dict__.update(attributes)
         self.n_iter_ = max(len(self.search_trace_) - 1, 1)  # scikit-learn wants at least 1

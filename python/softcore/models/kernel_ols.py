@@ -6,7 +6,7 @@ import numpy as np
 
 from softcore import _core
 from softcore._arrays import Floats
-from softcore._validation import is_auto, number, positive, training_data, whole
+from softcore._validation import flag, is_auto, number, positive, training_data, whole
 from softcore.models._kernel_regressor import KernelRegressor
 
 
@@ -72,9 +72,7 @@ class KernelOLS(KernelRegressor):
         """Tune the kernel and choose the terms."""
         if self.fitness not in ("loo", "training"):
             raise ValueError(f'fitness must be "loo" or "training"; got {self.fitness!r}.')
-        if self.clamp not in (True, False):
-            raise ValueError(f"clamp must be True or False; got {self.clamp!r}.")
-        ridge = self.regularization
+        ridge, clamp = self.regularization, flag(self.clamp, "clamp")
         settings = {
             "sigma": None if is_auto(self.sigma) else positive(self.sigma, "sigma"),
             "mix": None if is_auto(self.mix) else number(self.mix, "mix", 0, 1),
@@ -85,7 +83,7 @@ class KernelOLS(KernelRegressor):
         }
         X, y = training_data(self, X, y)
         self._keep(_core.fit_kernel_ols(X, y, settings, self._swarm()))
-        self.input_range_ = np.array([X.min(axis=0), X.max(axis=0)]) if self.clamp else None
+        self.input_range_ = np.array([X.min(axis=0), X.max(axis=0)]) if clamp else None
         return self
 
     def _kernel(self) -> tuple[float, float, int]:
