@@ -171,9 +171,7 @@ class Assembly:
         return tracks
 
     def _cleaned(self, name: str, values: pl.Series) -> pl.Series:
-        for code in (
-            [np.inf, -np.inf, *self.codes] if self.codes or values.is_infinite().any() else ()
-        ):
+        for code in self.codes + ([] if np.isfinite(values.sum()) else [np.inf, -np.inf]):
             if count := (found := values == code).sum():
                 self.receipt.texts[name][f"{code:g}"] += int(count)
                 values = values.set(found, np.nan)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -70,7 +71,7 @@ class BlockReader:
         pieces: defaultdict[tuple[int, str], list[pl.DataFrame]] = defaultdict(list)
         groups = [self._wanted(group) for group in self.layout.groups]
         rows = 0
-        for chunk in self.table.chunks(self.plain):
+        for chunk in _one_ahead(self.table.chunks(self.plain)):
             chunk = self._rows_with_data(chunk)
             rows += len(chunk)
             check_size(self.source, rows, sum(len(group.names) for group in groups))
@@ -109,7 +110,7 @@ class BlockReader:
         )
 
     def _rows_with_data(self, chunk: pl.DataFrame) -> pl.DataFrame:
-        if all(column.has_nulls() for column in chunk.drop("line")):
+        if all(column.has_nulls() for column in chunk if column.name != "line"):
             chunk = self._drop(
                 chunk, pl.all_horizontal(pl.exclude("line").is_null()), "Empty rows left out"
             )
@@ -294,6 +295,15 @@ class BlockReader:
                     f"{self.source} has {self.request.target} for more than one {name} "
                     f"({words.listing(sorted(values))}). Choose with where={{{name!r}: VALUE}}."
                 )
+
+
+def _one_ahead(chunks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Each chunk, while a thread reads the next."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, chunks, None)
+        while (chunk := coming.result()) is not None:
+            coming = thread.submit(next, chunks, None)
+            yield chunk
 
 
 def _label(column: pl.Series, role: str) -> pl.Series:

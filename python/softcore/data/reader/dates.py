@@ -171,7 +171,9 @@ def _in_usual_format(cells: pl.Series, order: str) -> pl.Series:
             datetime.strptime(str(whole), form)
         except ValueError:
             continue
-        wall = cells.str.to_datetime(form + "%.f" * len(point), time_unit="us", strict=False)
+        form += "%.f" * len(point)
+        repeats = cells.head(100).n_unique() < 50
+        wall = cells.str.to_datetime(form, time_unit="us", strict=False, cache=repeats)
         # %Y would take the 18 of another spelling as the year 18.
         return wall.set(~wall.is_between(datetime(1970, 1, 1), datetime(2068, 1, 1)), None)
     return pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(cells))

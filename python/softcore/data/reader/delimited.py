@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from softcore.data.reader.header import Row, find_header, holds_data
@@ -33,9 +34,8 @@ def text_table(path: Path, request: Request) -> Table:
     def chunks(plain: Collection[str], size: int | None = None) -> Iterator[pl.DataFrame]:
         line = header.start + 1
         for text in _pieces(path, request.encoding, header.start, size or CHUNK):
-            count = text.count("\n") + (not text.endswith("\n"))
-            yield _frame(text, range(line, line + count), separator, width, plain, source)
-            line += count
+            yield (frame := _frame(text, line, separator, width, plain, source))
+            line += len(frame)
 
     first = partial(chunks, (), sum(len(line) + 1 for line in lines[header.start :]))
     sample = next(first()).head(SAMPLE_ROWS)
@@ -116,46 +116,35 @@ def _separator(lines: list[str]) -> str:
 
 
 def _frame(
-    text: str, lines: range, separator: str, width: int, plain: Collection[str], source: str
+    text: str, first: int, separator: str, width: int, plain: Collection[str], source: str
 ) -> pl.DataFrame:
-    """Some lines as `width` columns."""
-    spaced = separator == _SPACES
+    """A row of `width` columns for each line. `first` is the number of the first."""
+    text = text if text.endswith("\n") else text + "\n"
+    if spaced := separator == _SPACES:
+        text, separator = "\n".join(map(_squeezed, text.split("\n"))), " "
+    data = text.encode()
+    lines = range(first, first + np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    columns = [str(column) for column in range(width + 1)]  # one more, to see what spills over
+    padded_quotes = separator != " " and f'{separator} "' in text[:4000]
+    frame = None if padded_quotes else _with_polars(data, separator, columns, plain)
+    if frame is None or len(frame) != len(lines):
+        frame = _with_python(text, lines, separator, columns, source)
+    *cells, spilt = frame.get_columns()
+    uneven = spilt.str.contains(r"\d") if spilt.count() else pl.Series([False])
     if spaced:
-        text, separator = "\n".join(map(_squeezed, text.removesuffix("\n").split("\n"))) + "\n", " "
-    columns = [str(column) for column in range(width + 1)]
-    frame = _parsed(text.encode(), separator, columns, plain)
-    if (
-        frame is None
-        or len(frame) != len(lines)
-        or (separator != " " and f'{separator} "' in text[:4000])
-    ):
-        # polars has no rule for stray quotes, and does not count a cell's lines.
-        rows = _rows(text.removesuffix("\n").split("\n"), separator, source)
-        cells = [
-            [cell or None for cell in [*row, *[""] * len(columns)][: len(columns)]] for row in rows
-        ]
-        frame = pl.DataFrame(cells, dict.fromkeys(columns, pl.String), orient="row")
-        for line, row in zip(lines, rows, strict=True):
-            if any(
-                separator in cell.partition("\n")[2] and cell.count(separator) >= width > 1
-                for cell in row
-            ):
-                raise ValueError(f"{source}: line {line} opens a quote and does not close it.")
-    frame = frame.with_columns(line=pl.int_range(lines.start, lines.stop, dtype=pl.UInt32))
-    uneven = pl.col(columns[-1]).str.contains(r"\d")
-    if spaced:
-        started = pl.col("0").cast(pl.String).str.contains(r"^[-+.]?\d") & pl.col("1").is_not_null()
-        uneven = started & (pl.col(columns[-1]).is_not_null() | pl.col(columns[-2]).is_null())
-    if len(wrong := frame.filter(uneven)):
+        started = cells[0].cast(pl.String).str.contains(r"^[-+.]?\d") & frame["1"].is_not_null()
+        uneven = started & (spilt.is_not_null() | cells[-1].is_null())
+    if uneven.any():
         raise ValueError(
-            f"{source}: line {wrong['line'][0]} does not have the {width} fields of the header, so "
-            "its values may be in the wrong columns. Quote cells that hold the separator, "
-            "or pass header_row=."
+            f"{source}: line {lines[uneven.arg_true()[0]]} does not have the {width} fields of the "
+            "header, so its values may be in the wrong columns. Quote cells that hold the "
+            "separator, or pass header_row=."
         )
-    return frame.drop(columns[-1])
+    numbers = pl.Series("line", np.arange(lines.start, lines.stop, dtype=np.uint32))
+    return pl.DataFrame([*cells, numbers])
 
 
-def _parsed(
+def _with_polars(
     data: bytes, separator: str, columns: list[str], plain: Collection[str]
 ) -> pl.DataFrame | None:
     for floats in [plain, ()] if plain else [()]:
@@ -164,9 +153,7 @@ def _parsed(
                 io.BytesIO(data),
                 has_header=False,
                 separator=separator,
-                schema={
-                    column: pl.Float64 if column in floats else pl.String for column in columns
-                },
+                schema={name: pl.Float64 if name in floats else pl.String for name in columns},
                 missing_columns="insert",
                 extra_columns="ignore",
                 truncate_ragged_lines=True,
@@ -174,3 +161,17 @@ def _parsed(
         except pl.exceptions.PolarsError:
             continue
     return None
+
+
+def _with_python(
+    text: str, lines: range, separator: str, columns: list[str], source: str
+) -> pl.DataFrame:
+    """polars has no rule for stray quotes (6" valve), and does not count a cell's lines."""
+    rows = _rows(text.split("\n")[:-1], separator, source)
+    for line, row in zip(lines, rows, strict=True):
+        swallowed = [rest for cell in row for rest in cell.split("\n")[1:]]
+        if any(rest.count(separator) >= len(columns) - 2 and re.search(r"\d", rest) for rest in swallowed):
+            raise ValueError(f"{source}: line {line} opens a quote and does not close it.")
+    blank = [""] * len(columns)
+    cells = [[cell or None for cell in [*row, *blank][: len(columns)]] for row in rows]
+    return pl.DataFrame(cells, dict.fromkeys(columns, pl.String), orient="row")
