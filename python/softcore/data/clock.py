@@ -13,6 +13,7 @@ from softcore._arrays import Floats
 
 _MICROSECOND = timedelta(microseconds=1)
 _EPOCH = datetime(1970, 1, 1)
+_LONGEST = 1e11  # seconds or rows: a delay added to a time must stay a valid time
 _SECONDS = {
     name: seconds
     for names, seconds in [
@@ -104,7 +105,7 @@ def seconds(duration: Any, name: str) -> float:
         parts = _DURATION_PART.findall(text)
         if parts and not _DURATION_PART.sub("", text):
             total = sum(float(count) * _SECONDS.get(unit, np.nan) for count, unit in parts)
-    if not total >= 0:
+    if not 0 <= total <= _LONGEST:
         raise ValueError(f"{name} must be a duration like '3h' or '90min'; got {duration!r}.")
     return total
 
@@ -112,7 +113,7 @@ def seconds(duration: Any, name: str) -> float:
 def span(length: Any, name: str, *, dated: bool, period: float) -> float:
     """A length of time in clock units, from a duration or a count of periods."""
     if isinstance(length, Real) and not isinstance(length, np.timedelta64):
-        if not 0 <= float(length) < np.inf:
+        if not 0 <= float(length) <= _LONGEST:
             raise ValueError(f"{name} cannot be {length!r}: give 0 or more rows, or a duration.")
         return float(length) * period
     total = seconds(length, name)

@@ -292,7 +292,10 @@ def _tag_table(X: Any, tags: Sequence[str] | None) -> tuple[Floats, list[str] | 
                 raise ValueError(f"Column {name!r} of X holds {dtype}, but tags must be numbers.")
         tags = frame.columns if tags is None else tags
         X = frame.select(nw.all().cast(nw.Float64)).to_numpy()
-    readings = np.array(X, dtype=np.float64, order="C")
+    try:
+        readings = np.array(X, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"X must be a table of numbers, with NaN for none: {error}.") from None
     if readings.ndim != 2 or not readings.size:
         raise ValueError(f"X must be a table of rows by tags; got shape {readings.shape}.")
     readings[np.isinf(readings)] = np.nan

@@ -108,7 +108,9 @@ class Assembly:
 
     def _check_row_for_row(self, tracks: list[Track], lab_tracks: list[Track]) -> None:
         rows, labs = (sum(len(track.time) for track in side) for side in (tracks, lab_tracks))
-        if rows != labs:
+        last = lab_tracks[-1].tags.values()
+        blank_end = min((v.reverse().is_null().cum_min().sum() for v in last), default=0)
+        if not labs - blank_end <= rows <= labs:
             raise ValueError(
                 f"With no time column, {self.labs.source} needs a row for each of the {rows} in "
                 f"{self.tags.source}; it has {labs}. Pass columns={{'time': NAME}}."

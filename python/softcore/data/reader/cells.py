@@ -22,8 +22,9 @@ def is_number(cell: str) -> bool:
 def _written_with(mark: str) -> str:
     """The pattern of a number with this decimal mark, and perhaps thousands marks."""
     group = f"[{_OTHER[mark]} '’]"
-    whole = rf"(\d*|[1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}})"
-    return rf"^[-+]?{whole}([{mark}]\d*)?([eE][-+]?\d+)?$"
+    grouped = rf"([1-9]\d{{0,2}}({group}\d{{3}})*|[1-9]\d?({group}\d\d)+){group}\d{{3}}"
+    fraction = rf"([{mark}]\d*)?"
+    return rf"^[-+]?(\d*{fraction}([eE][-+]?\d+)?|{grouped}{fraction})$"
 
 
 def _tidy(cells: pl.Series) -> pl.Series:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from datetime import date, datetime
 from functools import cache, lru_cache
 from itertools import product
@@ -99,11 +100,14 @@ def kind_of(cell: str) -> str | None:
     return None if not days else "stamp" if match["hour"] else "date"
 
 
-def split(cells: pl.Series, *, clock_only: bool = False) -> pl.DataFrame:
-    """Each cell's `date` as text, and its `clock` and UTC `offset` in microseconds."""
+def split(cells: pl.Series, *, clock: bool = False) -> pl.DataFrame:
+    """Each cell's `date` as text, and its `clock` and UTC `offset` in microseconds.
+
+    With `clock`, the cells are known to be times of day, so 10.11.00 is not a date.
+    """
     text = cells.str.normalize("NFKC").str.to_lowercase().str.strip_chars(' \t"')
     for pattern, spelling in _RESPELLINGS:
-        pattern = pattern if clock_only else pattern.replace("(^|", "(")
+        pattern = pattern if clock else pattern.replace("(^|", "(")
         text = text.str.replace(pattern, re.sub(r"\\(\d)", r"${\1}", spelling))
 
     def number(field: str) -> pl.Expr:
@@ -117,7 +121,7 @@ def split(cells: pl.Series, *, clock_only: bool = False) -> pl.DataFrame:
     )
     seconds = hour * 3600 + number("minute") * 60 + number("second")
     micro = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
-    valid = (number("minute") < 60) & (number("second") <= 60) & ((seconds <= 86400) | clock_only)
+    valid = (number("minute") < 60) & (number("second") <= 60) & ((seconds <= 86400) | clock)
     east = pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
     zoned = pl.col("sign").is_not_null() | pl.col("utc").is_not_null()
     return (
@@ -125,7 +129,7 @@ def split(cells: pl.Series, *, clock_only: bool = False) -> pl.DataFrame:
         .struct.unnest()
         .select(
             date=pl.col("date") + pl.col("year").fill_null(""),
-            clock=pl.when(valid & (pl.col("hour").is_not_null() | (not clock_only))).then(
+            clock=pl.when(valid & (pl.col("hour").is_not_null() | (not clock))).then(
                 seconds * 1_000_000 + micro
             ),
             offset=pl.when(zoned).then(
@@ -141,17 +145,32 @@ def parse(cells: pl.Series, order: str) -> pl.DataFrame:
     offset = pl.Series(dtype=pl.Int64).extend_constant(None, len(cells))
     rest = (wall.is_null() & cells.is_not_null()).arg_true()
     if len(rest):
-        distinct = cells.gather(rest).unique()
-        parsed = _in_any_format(distinct, order).with_columns(cell=distinct)
-        found = cells.gather(rest).to_frame("cell").join(parsed, "cell", maintain_order="left")
+        found = by_distinct(cells.gather(rest), lambda text: _in_any_format(text, order))
         wall, offset = wall.scatter(rest, found["wall"]), offset.scatter(rest, found["offset"])
     return pl.DataFrame({"wall": wall, "offset": offset})
 
 
+def by_distinct(cells: pl.Series, work: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
+    """`work(cells)`, done once for each different cell."""
+    distinct = cells.unique()
+    done = work(distinct).with_columns(cell=distinct)
+    return cells.to_frame("cell").join(done, "cell", "left", maintain_order="left")
+
+
+def depends_on_order(text: str) -> bool:
+    days = readings(text)
+    return bool(days) and (len(days) < len(ORDERS) or len(set(days.values())) > 1)
+
+
+def _day(text: str, order: str) -> date | None:
+    return readings(text).get(order if depends_on_order(text) else "ymd")
+
+
 def _in_any_format(cells: pl.Series, order: str) -> pl.DataFrame:
     parts = split(cells)
-    days = {text: readings(text).get(order) for text in parts["date"].drop_nulls().unique()}
-    day = pl.col("date").replace_strict(days, default=None, return_dtype=pl.Date)
+    texts = parts["date"].drop_nulls().unique()
+    days = pl.Series([_day(text, order) for text in texts], dtype=pl.Date)
+    day = pl.col("date").replace_strict(texts, days, default=None, return_dtype=pl.Date)
     wall = day.cast(pl.Datetime("us")) + pl.col("clock").cast(pl.Duration("us"))
     return parts.select("offset", wall=wall)
 
@@ -163,15 +182,13 @@ def _in_usual_format(cells: pl.Series, order: str) -> pl.Series:
     days = ["%Y-%m-%d", "%Y/%m/%d", "%d-%b-%y", "%d-%b-%Y"]
     days += [mark.join([*local, year]) for mark in "./-" for year in ("%Y", "%y")] if local else []
     clocks = [" %H:%M:%S", "T%H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p"]
-    whole, point, _ = (
-        str(first).rpartition(".") if re.search(r":\d\d\.\d+$", str(first)) else (first, "", "")
-    )
+    whole, fraction = re.subn(r"(?<=:\d\d:\d\d)\.\d+$", "", str(first))
     for form in (day + clock for day, clock in product(days, clocks)):
         try:
-            datetime.strptime(str(whole), form)
+            datetime.strptime(whole, form)
         except ValueError:
             continue
-        form += "%.f" * len(point)
+        form += "%.f" * fraction
         repeats = cells.head(100).n_unique() < 50
         wall = cells.str.to_datetime(form, time_unit="us", strict=False, cache=repeats)
         # %Y would take the 18 of another spelling as the year 18.

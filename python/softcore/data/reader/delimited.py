@@ -170,7 +170,10 @@ def _with_python(
     rows = _rows(text.split("\n")[:-1], separator, source)
     for line, row in zip(lines, rows, strict=True):
         swallowed = [rest for cell in row for rest in cell.split("\n")[1:]]
-        if any(rest.count(separator) >= len(columns) - 2 and re.search(r"\d", rest) for rest in swallowed):
+        if any(
+            rest.count(separator) >= len(columns) - 2 and re.search(r"\d", rest)
+            for rest in swallowed
+        ):
             raise ValueError(f"{source}: line {line} opens a quote and does not close it.")
     blank = [""] * len(columns)
     cells = [[cell or None for cell in [*row, *blank][: len(columns)]] for row in rows]

@@ -54,7 +54,7 @@ def read_files(
             orders[index] = _borrowed_order(evidence[index], known, orders)
         order, reason = orders[index] or ("", "")
         _describe(layouts[index], f"{dates.ORDERS[order]}{reason}" if order else "", receipt)
-        reader = BlockReader(layouts[index], request, receipt, order or "dmy")
+        reader = BlockReader(layouts[index], request, receipt, order)
         readers[index] = reader, reader.read()
     spellings: dict[str, str] = {}
     for _, (reader, blocks) in sorted(readers.items()):

@@ -64,9 +64,13 @@ def find_header(rows: list[Row], source: str, given: int | None, *, spaced: bool
     """
     body = [row for row in rows[(given or 0) + (given is not None) :] if any(map(holds_data, row))]
     if not body:
-        raise ValueError(f"{source} has no rows of numbers in its first {len(rows)} lines.")
+        where = "near its top" if given is None else f"below header_row={given + 1}"
+        raise ValueError(f"{source} has no rows of numbers {where}.")
     kinds = [column_kind(cells) for cells in zip_longest(*body, fillvalue="")]
     start = _first_data_row(rows, kinds, 0 if given is None else given + 1)
+    top = next((row for row in rows if len(row) == len(kinds) and all(row[1:])), [])
+    if len(top) > 2 and "number" in kinds and all(kind_of(cell) in DATED for cell in top[1:]):
+        raise ValueError(f"{source} has a column for each time: turn it to a row for each.")
     width = Counter(len(row) for row in rows[start:] if _is_data(row, kinds)).most_common(1)
     kinds = kinds[: width[0][0]] if width and spaced else kinds
     above = {index: _aligned(rows[index], kinds, rows[start:], spaced) for index in range(start)}
@@ -129,7 +133,7 @@ def _aligned(row: Row, kinds: list[str], body: list[Row], spaced: bool) -> Row:
             row.insert(kinds.index("clock"), "")
         elif [cells[0] for cells in body[:3] if cells] in (["1", "2", "3"], ["0", "1", "2"]):
             row.insert(0, "")  # R writes no name over its row numbers
-    stamps = [column for column, kind in enumerate(kinds[: len(row) - 1]) if kind in DATED]
+    stamps = [column for column, kind in enumerate(kinds[: max(len(row) - 1, 0)]) if kind in DATED]
     if len(stamps) > 1 and all(row[column] and not row[column + 1] for column in stamps):
         for column in stamps:  # a tag's name over its times, and none over its values
             row[column : column + 2] = "", row[column]

@@ -59,6 +59,7 @@ def find_layout(table: Table, request: Request, *, lab: bool) -> Layout:
     if pair:
         layout.tag, value = pair
         layout.groups = [Group(_one_stamp(layout, stamps), {value: ""})]
+        flags = flags or ([] if lab else _flags_by_shape(table, free, *pair))
         layout.quality = {value: flags[0]} if flags else {}
         layout.unit = next(iter(table.called(words.UNIT, free)), None)
         for column in set(free) - {*pair, *flags[:1], layout.unit}:
@@ -131,15 +132,27 @@ def _one_stamp(layout: Layout, stamps: list[Stamp]) -> Stamp | None:
 
 def _flag_columns(table: Table, free: list[str]) -> list[str]:
     """The columns that may say whether a value is good, best first."""
-    by_values = [
-        column
-        for column in free
-        if table.kinds[column] == "text"
-        and all(cell in words.GOOD or cell in words.BAD for cell in set(table.cells[column]))
-        and not {words.key(cell) for cell in table.cells[column]} <= {"true", "false"}
-    ]
+    by_values = [column for column in free if _holds_verdicts(table, column)]
     named = table.called(words.QUALITY, free) + table.called(words.STATUS, free)
     return list(dict.fromkeys(named + by_values))
+
+
+def _holds_verdicts(table: Table, column: str) -> bool:
+    states = set(table.cells[column]) if table.kinds[column] == "text" else set()
+    switch = set(map(words.key, states)) <= {"true", "false"}
+    return not switch and all(state in words.GOOD or state in words.BAD for state in states)
+
+
+def _flags_by_shape(table: Table, free: list[str], tag: str, value: str) -> list[str]:
+    """Columns of a long table that look like a quality in a language that is not known."""
+    flags = []
+    for column in free:
+        states = set(table.cells[column])
+        if int(column) > int(value) and column != tag and len(states) < 4:
+            varies = table.sample.select(tag, column).n_unique() > table.sample[tag].n_unique()
+            worded = table.kinds[column] == "text" and table.titles[column] not in words.UNIT
+            flags += [column] if "192" in states or (worded and varies) else []
+    return flags
 
 
 def _tag_and_value(
@@ -200,22 +213,16 @@ def _wide_quality(table: Table, flags: list[str], free: list[str], *, sure: bool
     quality: dict[str, str] = {}
     for flag in flags:
         title, before = table.titles[flag], str(int(flag) - 1)
-        worded = table.kinds[flag] != "number" and any(
-            cell in words.GOOD or cell in words.BAD for cell in table.cells[flag]
-        )
+        worded = _holds_verdicts(table, flag)
         if not (sure or worded or title in words.QUALITY):
             continue  # the status of a pump is a tag
         stem = words.key(re.sub(r"(?i)[\W_]*value$", "", table.titles.get(before, "")))
-        own = (len(stem) > 1 and words.key(title).startswith(stem)) or table.header.names.count(
-            title
-        ) > 1
+        own = (stem and words.key(title).startswith(stem)) or table.header.names.count(title) > 1
+        bare = title.isalpha() and (title in words.QUALITY or title in words.STATUS)
+        for_row = flag not in free or (sure and table.kinds[flag] != "number") or (worded and bare)
         if before in values and (own or table.titles[before] in words.VALUE):
             quality.setdefault(before, flag)
-        elif len(flags) == 1 and (
-            (sure and table.kinds[flag] != "number")
-            or flag not in free
-            or (worded and title.isalpha())
-        ):
+        elif len(flags) == 1 and for_row:
             quality = dict.fromkeys(values, flag)
     return quality
 

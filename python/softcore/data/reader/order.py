@@ -1,6 +1,7 @@
 """Whether a file's dates put the day or the month first."""
 
 from dataclasses import dataclass
+from datetime import date
 from itertools import chain
 
 import numpy as np
@@ -8,6 +9,7 @@ import polars as pl
 
 from softcore._arrays import Floats
 from softcore.data.reader import dates
+from softcore.data.reader.header import DATED
 from softcore.data.reader.stamps import Stamp
 from softcore.data.reader.table import Table
 
@@ -55,35 +57,38 @@ class Evidence:
 def weigh(table: Table, stamps: list[Stamp]) -> Evidence:
     """Read on until a date settles the order."""
     stamps = [
-        s for s in stamps if s.form == "text" and table.sample[s.columns[0]].dtype == pl.String
+        stamp
+        for stamp in stamps
+        if table.kinds[stamp.columns[0]] in DATED
+        and table.sample[stamp.columns[0]].dtype == pl.String
     ]
-    against: dict[str, str] = {}
-    matters, example, seen = False, "", pl.Series(dtype=pl.String)
+    against: dict[str, str] = {}  # for each order, the first date that rules it out
+    example = ""
+    seen = table.sample.select(stamps[0].columns if stamps else ())
     for chunk in chain([table.sample], table.chunks(())) if stamps else ():
-        for stamp in stamps:
-            cells = chunk.select("line", cell=stamp.text(chunk)).drop_nulls()
-            cells = cells.unique("cell", keep="first", maintain_order=True)
-            days = cells.with_columns(dates.split(cells["cell"])["date"]).drop_nulls()
-            for line, cell, day in days.unique("date", keep="first", maintain_order=True).rows():
-                found = dates.readings(day)
-                if found and (len(found) < len(dates.ORDERS) or len(set(found.values())) > 1):
-                    place = f"line {line}: {cell!r}"
-                    matters = True
-                    example = example or (place if found.get("dmy") != found.get("mdy") else "")
-                    against = dict.fromkeys(dates.ORDERS.keys() - found, place) | against
-            if stamp is stamps[0] and len(seen) < _ENOUGH:
-                seen = pl.concat([seen, cells["cell"]]).unique()
-        if not matters or (len(against) > 1 and (chunk is not table.sample or "ymd" in against)):
+        telling = [
+            found
+            for stamp in stamps
+            for found in _telling_dates(chunk, stamp.columns[0], table.source)
+        ]
+        for place, days in telling:
+            against = dict.fromkeys(dates.ORDERS.keys() - days, place) | against
+            example = example or (place if days.get("dmy") != days.get("mdy") else "")
+        if chunk is table.sample and not telling:
+            return Evidence(table.source, [], "", {})
+        if len(seen) < _ENOUGH:
+            seen = pl.concat([seen, chunk.select(seen.columns)]).unique(maintain_order=True)
+        if len(against) > 1 or (against.keys() - {"ymd"} and len(seen) >= _ENOUGH):
             break
-    orders = [order for order in dates.ORDERS if order not in against] if matters else []
-    if matters and not orders:
+    orders = [order for order in dates.ORDERS if order not in against and stamps]
+    if stamps and not orders:
         raise ValueError(
             f"{table.source} has both day-first dates ({against['mdy']}) and month-first dates "
             f"({against['dmy']}). Write them all one way."
         )
     times = {}
     for order in orders if len(orders) > 1 else ():
-        wall = dates.parse(seen, order)["wall"].drop_nulls()
+        wall = stamps[0].read(seen.drop_nulls(), order)["wall"].drop_nulls()
         times[order] = np.unique(wall.to_physical().to_numpy() / 1e6)
     if "ymd" in times:
         # 24-03-12 is year first only if the other orders make a year of each day.
@@ -93,3 +98,31 @@ def weigh(table: Table, stamps: list[Stamp]) -> Evidence:
         del times["ymd"]
         orders.remove("ymd")
     return Evidence(table.source, orders if example else orders[:1], example, times)
+
+
+def _telling_dates(
+    chunk: pl.DataFrame, column: str, source: str
+) -> list[tuple[str, dict[str, date]]]:
+    """Where each day first appears, and its readings, if they depend on the order."""
+    cells = chunk.select("line", cell=column).unique("cell", keep="first", maintain_order=True)
+    cells = cells.with_columns(dates.split(cells["cell"])["date"]).drop_nulls()
+    telling, plain = [], []
+    for line, cell, text in cells.unique("date", keep="first", maintain_order=True).rows():
+        if dates.depends_on_order(text):
+            telling.append((f"line {line}: {cell!r}", dates.readings(text)))
+        elif days := dates.readings(text):
+            plain.append(days["ymd"])
+    if _half_swapped(plain, [days.get("dmy") or days.get("mdy") for _, days in telling]):
+        raise ValueError(
+            f"{source}: a spreadsheet seems to have swapped day and month where it could, and left "
+            f"the other dates as text ({telling[0][0]}). Read the export that it was made from."
+        )
+    return telling
+
+
+def _half_swapped(plain: list[date], others: list[date | None]) -> bool:
+    late = [day for day in others if day and day.day > 12]
+    if not plain or not late or len(late) < len(others) or any(day.day > 12 for day in plain):
+        return False
+    swapped = [day.replace(month=day.day, day=day.month) for day in plain]
+    return max(swapped + late) - min(swapped + late) < max(plain + late) - min(plain + late)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -16,6 +16,8 @@ from softcore.data.reader.table import Table
 _SERIAL_1970 = 25569  # a spreadsheet's number for 1970-01-01
 _EPOCH_SCALES = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 _TIME_UNIT = re.compile(r"(?:^|[\W_])(ms|s|sec|seconds?|min|minutes?|h|hrs?|hours?|d|days?)\W*$")
+_COMPACT = re.compile(r"(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?")
+_TEMPERATURE = re.compile(r"T(\W|_|s|h|min|$)")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Stamp:
     form: str  # "text", "calendar", "serial", "clock", "number", or a key of _EPOCH_SCALES
     name: str
     unit: float | None = None  # the seconds in one unit of an undated time
+    clock: str | None = None  # of a second column: "text", "days", "hours", "hhmm" or "hhmmss"
 
     @property
     def dated(self) -> bool:
@@ -39,46 +42,41 @@ class Stamp:
 
     def text(self, chunk: pl.DataFrame) -> pl.Series:
         """The stamp as it is written."""
-        first, *rest = (chunk[column].cast(pl.String) for column in self.columns)
-        if self.form == "calendar":
-            parts = [part.str.strip_chars().str.strip_suffix(".0").str.zfill(2) for part in rest]
-            text = first.str.strip_chars().str.strip_suffix(".0")
-            for mark, part in zip("-- ::", parts, strict=False):
-                text = text + mark + part
-            return text + (":00" if len(parts) == 3 else "")
-        if not rest or self.form != "text":
-            return first
-        # A workbook gives each date a midnight, and each time of day a date.
-        day = first.str.replace(r"[ T]00:00:00(\.0+)?$", "")
-        clock = rest[0].str.replace(r"^(1899|190[04])-\d\d-\d\d ", "").str.strip_chars()
-        # A log sheet gives the date on each day's first row only.
-        return (day.forward_fill() + " " + clock).fill_null(day)
+        parts = pl.col(self.columns).cast(pl.String)
+        return chunk.select(pl.concat_str(parts, separator=" ")).to_series()
 
     def read(self, chunk: pl.DataFrame, order: str) -> pl.DataFrame:
         """Each row's `wall` time (a float, if undated) and its UTC `offset` where that is known."""
         cells = chunk[self.columns[0]]
         offset = 0 if re.search(r"(utc|gmt)(?!\s*[-+])", self.name.lower()) else None
-        if isinstance(cells.dtype, pl.Datetime) and len(self.columns) == 1:
+        if self.clock:  # a log sheet gives the date on each day's first row only
+            day = replace(self, clock=None).read(cells.forward_fill().to_frame(), order)
+            clock = _time_of_day(chunk[self.columns[1]], self.clock)
+            since = clock["clock"].set(~clock["clock"].is_between(0, 86400e6), None)
+            wall = day["wall"] + since.cast(pl.Duration("us"))
+            times = pl.DataFrame([wall, clock["offset"]])
+        elif isinstance(cells.dtype, pl.Datetime):
             if cells.dtype.time_zone:
                 cells, offset = cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None), 0
-            wall = cells
-        elif self.form in ("text", "calendar"):
-            parsed = dates.parse(self.text(chunk), order)
-            return parsed if offset is None else parsed.with_columns(pl.col("offset").fill_null(0))
+            times = cells.to_frame("wall")
+        elif self.form == "calendar":
+            times = dates.parse(_joined([_digits(chunk[part]) for part in self.columns]), order)
+        elif self.form == "text":
+            times = dates.parse(cells if cells.dtype == pl.String else _digits(cells), order)
         elif self.form == "clock":
-            wall = dates.split(cells, clock_only=True)["clock"] / 1e6
+            times = (_time_of_day(cells, "text")["clock"] / 1e6).to_frame("wall")
         elif self.form == "number":
-            wall = _floats(cells)
+            times = _floats(cells).to_frame("wall")
+        elif self.form == "serial":
+            times = _since_1970(((_floats(cells) - _SERIAL_1970) * 86400).round() * 1e6)
         else:
-            if self.form == "serial":
-                days = sum(_floats(chunk[column]) for column in self.columns)
-                micro = ((pl.Series(days) - _SERIAL_1970) * 86400).round() * 1e6
-            else:
-                micro, offset = (_floats(cells) * (1e6 / _EPOCH_SCALES[self.form])).round(), 0
-            wall = (
-                micro.set(~micro.is_between(0, 7e15), None).cast(pl.Int64).cast(pl.Datetime("us"))
-            )
-        return wall.to_frame("wall").with_columns(offset=pl.lit(offset, pl.Int64))
+            times, offset = _since_1970(_floats(cells) * (1e6 / _EPOCH_SCALES[self.form])), 0
+        own = pl.col("offset") if "offset" in times.columns else pl.lit(None, pl.Int64)
+        return times.with_columns(offset=own if offset is None else own.fill_null(offset))
+
+
+def is_whole_days(wall: pl.Series) -> bool:
+    return bool(wall.count()) and (wall == wall.dt.truncate("1d")).all()
 
 
 def _floats(cells: pl.Series) -> pl.Series:
@@ -89,52 +87,61 @@ def _floats(cells: pl.Series) -> pl.Series:
     return values.set(~(values.abs() < 1e20), None)
 
 
+def _digits(cells: pl.Series) -> pl.Series:
+    return _floats(cells).cast(pl.Int64, strict=False).cast(pl.String).str.zfill(2)
+
+
+def _joined(parts: list[pl.Series]) -> pl.Series:
+    """Year, month, day and as much of the clock as there is, as ISO text."""
+    text, *rest = parts
+    for mark, part in zip("-- ::", rest, strict=False):
+        text = text + mark + part
+    return text + ":00" if len(parts) == 4 else text
+
+
+def _since_1970(micro: pl.Series) -> pl.DataFrame:
+    micro = micro.set(~micro.is_between(0, 7e15), None).round()
+    return micro.cast(pl.Int64).cast(pl.Datetime("us")).to_frame("wall")
+
+
+def _time_of_day(cells: pl.Series, form: str) -> pl.DataFrame:
+    """`clock` and `offset` in microseconds."""
+    if form == "text":
+        return dates.by_distinct(cells.cast(pl.String), lambda text: dates.split(text, clock=True))
+    number = _floats(cells) * (100 if form == "hhmm" else 1)
+    length = {"days": number * 86400, "hours": number * 3600}.get(
+        form, number // 10_000 * 3600 + number // 100 % 100 * 60 + number % 100
+    )
+    clock = (length.round() * 1e6).cast(pl.Int64, strict=False)
+    return clock.to_frame("clock").with_columns(offset=pl.lit(None, pl.Int64))
+
+
 def find_stamps(table: Table, among: Collection[str]) -> list[Stamp]:
     """Every time in these columns, from left to right. Undated ones count only if none is dated."""
-    calendar = [table.called(part, among)[:1] for part in words.CALENDAR]
-    stamps = []
+    written = any(table.kinds[column] in DATED for column in among)
     clocks = [column for column in among if table.kinds[column] == "clock"]
+    stamps: list[Stamp] = []
     for column in among:
-        kind, name = table.kinds[column], table.titles[column]
-        beside = [str(int(column) + step) for step in (1, -1)]
-        if kind in DATED:
-            clock = next((c for c in beside if c in among and _is_clock(table, c)), None)
-            clock = clock or (clocks[0] if len(clocks) == 1 else None)
-            if clock and all(_is_whole_day(cell) for cell in table.cells[column][-20:]):
-                stamps.append(
-                    Stamp((column, clock), "text", f"{name} {table.titles[clock]}".strip())
-                )
-            else:
-                stamps.append(Stamp((column,), "text", name))
-        elif kind == "number" and (form := _numeric_form(table, column)):
-            after = beside[0]
-            timely = (
-                after in among
-                and len(table.titles[after]) > 2
-                and table.titles[after] in words.TIME
-            )
-            joined = timely and (
-                _is_clock(table, after)
-                if form == "text"
-                else bool((_sample(table, after) <= 1).all())
-            )
-            stamps.append(Stamp((column, after) if joined else (column,), form, name))
-    taken = {stamp.columns[1] for stamp in stamps if len(stamp.columns) > 1}
-    written = [s for s in stamps if s.columns[0] not in taken]
-    if written:
-        return written
+        form = "text" if table.kinds[column] in DATED else _numeric_form(table, column, written)
+        if form and not (stamps and column in stamps[-1].columns):
+            beside = [near for step in (1, -1) if (near := str(int(column) + step)) in among]
+            stamp = Stamp((column,), form, table.titles[column])
+            stamps.append(_with_clock(table, stamp, beside + clocks[: len(clocks) == 1]))
+    if stamps:
+        return stamps
+    calendar = [table.called(part, among)[:1] for part in words.CALENDAR]
     if all(calendar[:3]):
         parts = calendar[: [*calendar, []].index([])]
         return [Stamp(tuple(part[0] for part in parts), "calendar", table.titles[parts[0][0]])]
     if clocks:
         return [Stamp((column,), "clock", table.titles[column], 1.0) for column in clocks]
-    # T, Ts and Tmin are temperatures.
-    elapsed = [
-        c
-        for c in table.called(words.ELAPSED, among)
-        if not re.match(r"T(\W|_|s|h|min|$)", table.titles[c])
+    return [
+        undated(table, column)
+        for column in among
+        if table.titles[column] in words.ELAPSED
+        and not _TEMPERATURE.match(table.titles[column])
+        and _runs_one_way(table, column)
     ]
-    return [undated(table, column) for column in elapsed if _runs_one_way(table, column)]
 
 
 def undated(table: Table, column: str) -> Stamp:
@@ -144,17 +151,35 @@ def undated(table: Table, column: str) -> Stamp:
     return Stamp((column,), "number", title, seconds(f"1{unit[1]}", "unit") if unit else None)
 
 
-def _is_whole_day(cell: str) -> bool:
-    return dates.kind_of(re.sub(r"[ T]00:00:00(\.0+)?$", "", cell)) != "stamp"
+def _with_clock(table: Table, stamp: Stamp, candidates: list[str]) -> Stamp:
+    """A stamp of whole days, joined with the column that has the time of day."""
+    forms = {column: form for column in candidates if (form := _clock_form(table, column))}
+    if not forms:
+        return stamp
+    wall = pl.concat([stamp.read(table.sample, order)["wall"] for order in ("dmy", "mdy")])
+    if not is_whole_days(wall):
+        return stamp
+    column, form = next(iter(forms.items()))
+    name = f"{stamp.name} {table.titles[column]}".strip()
+    return Stamp((*stamp.columns, column), stamp.form, name, clock=form)
 
 
-def _is_clock(table: Table, column: str) -> bool:
-    """Whether a column beside a date holds times of day. Those like 10.11.00 pass for dates too."""
-    cells = table.cells[column]
-    dotted = sum(bool(re.fullmatch(r"[0-2]?\d\.[0-5]\d(\.[0-5]\d)?", cell)) for cell in cells)
-    title = table.titles[column]
-    named = len(title) > 2 and title in words.TIME and title not in words.DATE
-    return table.kinds[column] == "clock" or (named and dotted * 2 > len(cells))
+def _clock_form(table: Table, column: str) -> str | None:
+    """How a column gives the time of day, if it does."""
+    cells, title = table.cells[column], table.titles[column]
+    if table.kinds[column] == "clock":
+        return "text"
+    if title not in words.CLOCK or not cells:
+        return None
+    if all(re.fullmatch(r"[0-2]?\d\.[0-5]\d(\.[0-5]\d)?", cell) for cell in cells[:20]):
+        return "text"  # 10.11.00 passes for a date too
+    if not len(values := _sample(table, column)) or values.min() < 0:
+        return None
+    if values.max() <= 24:
+        return "days" if values.max() < 1 else "hours"
+    if (values % 1).any() or (values % 100 >= 60).any() or values.max() > 240_000:
+        return None
+    return "hhmm" if values.max() <= 2400 and max(map(len, cells)) != 6 else "hhmmss"
 
 
 def _sample(table: Table, column: str) -> Floats:
@@ -162,40 +187,34 @@ def _sample(table: Table, column: str) -> Floats:
 
 
 def _runs_one_way(table: Table, column: str) -> bool:
-    steps = np.sign(np.diff(_sample(table, column)))
-    return table.kinds[column] == "number" and abs(steps.sum()) >= max(
-        0.6 * abs(steps).sum(), len(steps) > 0
-    )
+    signs = np.sign(np.diff(_sample(table, column)))
+    lead = abs(signs.sum()) >= max(0.6 * abs(signs).sum(), len(signs) > 0)
+    return table.kinds[column] == "number" and bool(lead)
 
 
-def _numeric_form(table: Table, column: str) -> str | None:
-    """How a column of numbers stands for dates, if it does."""
+def _numeric_form(table: Table, column: str, beside_dates: bool) -> str | None:
+    """How a column of numbers stands for dates, if it does. A totaliser has such values too."""
     title = table.titles[column]
-    named = title in words.DATE or title in words.TIME
-    named |= title in words.SAMPLED or title in words.REPORTED
-    if (not named and column != "0") or title in words.BOOKKEEPING:
+    sure = title in words.DATE
+    hinted = title in words.TIME or title in words.SAMPLED or title in words.REPORTED
+    if table.kinds[column] != "number" or not (sure or hinted or column == "0"):
         return None
-    values = _sample(table, column)
-    if not len(values) or (title and title in words.COUNTER) or title in words.VALUE:
+    other = (words.COUNTER, words.VALUE, words.BOOKKEEPING)
+    if (beside_dates and not sure) or (title and any(title in kind for kind in other)):
         return None
+    if not len(values := _sample(table, column)):
+        return None
+    unit = undated(table, column).unit
+    sure |= title in words.ELAPSED and not _TEMPERATURE.match(title) and not unit
     steps = np.diff(values)
-    even = (
-        len(steps) > 2 and steps[0] and np.isclose(steps, np.median(steps), rtol=0.02).mean() > 0.8
-    )
-    # A totaliser or a running time can have such values too.
-    sure = title in words.DATE or (title in words.ELAPSED and not undated(table, column).unit)
-    if not (sure or even or (named and len(title) > 1 and _runs_one_way(table, column))):
+    steps = steps[steps != 0]
+    even = len(steps) > 2 and np.isclose(steps, np.median(steps), rtol=0.02).mean() > 0.8
+    if not (sure or even or (hinted and len(title) > 1 and _runs_one_way(table, column))):
         return None
-    low, high = np.quantile(values, [0.1, 0.9], method="nearest")
-    whole = (values % 1 == 0).all()
-    if all(
-        re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?(\.0)?", cell)
-        for cell in table.cells[column][:5]
-    ):
+    if all(_COMPACT.fullmatch(f"{value:.15g}") for value in values):
         return "text"
-    if 30_000 < low <= high < 60_000 and (sure or not whole) and not undated(table, column).unit:
+    low, high = np.quantile(values, [0.1, 0.9], method="nearest")
+    if 30_000 < low <= high < 60_000 and (sure or (values % 1).any()) and not unit:
         return "serial"
-    return next(
-        (form for form, scale in _EPOCH_SCALES.items() if 6e8 < low / scale <= high / scale < 4e9),
-        None,
-    )
+    scales = _EPOCH_SCALES.items()
+    return next((form for form, scale in scales if 6e8 * scale < low <= high < 4e9 * scale), None)

@@ -55,11 +55,15 @@ def _grid(book: fastexcel.ExcelReader, name: str, *, hidden: bool) -> pl.DataFra
     if not sheet.width or not (hidden or sheet.visible == "visible"):
         return pl.DataFrame()
     check_size(name, sheet.height, sheet.width)
-    floats = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    columns = []
-    for text, exact in zip(sheet.to_polars(), floats, strict=True):
-        # As text, a number is cut to nine decimals. The exponent keeps 1.234 from being 1,234.
-        fractional = (exact != exact.round()).fill_null(False)
+    # Text converts to a float if it can, but never to a boolean: that tells numbers from text.
+    floats, flags = (
+        book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+        for dtype in ("float", "boolean")
+    )
+    columns: list[pl.Series] = []
+    for text, exact, flag in zip(sheet.to_polars(), floats, flags, strict=True):
+        # As text, a number is cut to nine decimals. An exponent keeps 1.234 from being 1,234.
+        fractional = (flag.is_not_null() & (exact != exact.round())).fill_null(False)
         spelt = exact.cast(pl.String).str.replace(r"^(-?\d{1,3}\.\d{3})$", "${1}e0")
         columns.append(spelt.zip_with(fractional, text).alias(str(len(columns))))
     return pl.DataFrame(columns)

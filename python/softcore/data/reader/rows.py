@@ -1,0 +1,90 @@
+"""Which rows below the header hold data. The others are counted as they are left out."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from softcore.data.reader import words
+from softcore.data.reader.header import kind_of
+from softcore.data.reader.layouts import Layout
+from softcore.data.reader.receipt import Receipt
+from softcore.data.reader.stamps import Stamp
+
+_CELLS = pl.exclude("line")
+
+
+@dataclass
+class RowSieve:
+    layout: Layout
+    where: dict[str, list[str]]
+    receipt: Receipt
+
+    @cached_property
+    def filters(self) -> dict[str, list[str]]:
+        """The values to keep, by column."""
+        return {
+            column: [words.fold(value) for value in values]
+            for name, values in self.where.items()
+            if (column := self.layout.table.column(name))
+        }
+
+    def with_data(self, chunk: pl.DataFrame) -> pl.DataFrame:
+        """Less empty rows, those not asked for and, if there is no time to go by, titles."""
+        if self.layout.lab and not self.layout.stamps:
+            return chunk  # row for row with the tags, so a blank one is a row with no sample
+        if all(column.has_nulls() for column in chunk if column.name != "line"):
+            chunk = self.drop(chunk, pl.all_horizontal(_CELLS.is_null()), "Empty rows left out")
+        for column, values in self.filters.items():
+            cells = chunk[column].cast(pl.String).str.replace(r"^(\d+)\.0$", "${1}").fill_null("")
+            kept = [cell for cell in cells.unique() if words.fold(cell) in values]
+            reason = f"Rows left out for their {self.layout.table.names[column]}"
+            chunk = self.drop(chunk, ~cells.is_in(kept), reason)
+        return chunk if self.layout.stamps else self._without_titles(chunk)
+
+    def with_time(self, chunk: pl.DataFrame, untimed: pl.Series, stamp: Stamp) -> pl.DataFrame:
+        """Less titles and totals. A reading whose time is misspelt is an error."""
+        rows = chunk.filter(untimed)
+        text = stamp.text(rows)
+        if len(misspelt := text.str.contains(r"^\W*\d+\D{1,12}\d+\D+\d").arg_true()):
+            raise ValueError(
+                f"{self.layout.table.source}: line {rows['line'][misspelt[0]]} has the time "
+                f"{text[misspelt[0]][:60]!r}, which is no date in the way that the rest are "
+                "written. Correct it, or delete the row."
+            )
+        for *cells, line in rows.unique(_CELLS, maintain_order=True).select(_CELLS, "line").rows():
+            self._is_title(cells, line)
+        return self.drop(chunk, untimed, "Rows left out for having no time")
+
+    def drop(self, chunk: pl.DataFrame, rows: pl.Expr | pl.Series, reason: str) -> pl.DataFrame:
+        lines = chunk.select(pl.col("line").filter(rows)).to_series()
+        if lines.is_empty():
+            return chunk
+        self.receipt.count(reason, len(lines), f"{self.layout.table.source}, line {lines[0]}")
+        return chunk.filter(~rows)
+
+    def _without_titles(self, chunk: pl.DataFrame) -> pl.DataFrame:
+        first = next((c for c, kind in self.layout.table.kinds.items() if kind != "blank"), "0")
+        if chunk[first].dtype != pl.String:
+            return chunk
+        worded = chunk[first].filter(~chunk[first].str.contains(r"\d")).unique()
+        totals = chunk[first].is_in([cell for cell in worded if cell in words.SUMMARY])
+        numeric = _CELLS.cast(pl.String).str.contains(r"^\W*\d[^a-df-zA-DF-Z]*(\s\S+)?$")
+        wordy = chunk.filter(~pl.any_horizontal(numeric.fill_null(False))).select(_CELLS, "line")
+        titles = [line for *cells, line in wordy.rows() if self._is_title(cells, line)]
+        aside = totals.fill_null(False) | chunk["line"].is_in(titles)
+        return self.drop(chunk, aside, "Rows of text left out")
+
+    def _is_title(self, cells: list[object], line: int) -> bool:
+        """Whether a row of words is not one of bad readings. Stops at another table's header."""
+        table = self.layout.table
+        filled = [text for cell in cells if cell and (text := " ".join(str(cell).split()))]
+        if any(filled == [" ".join(cell.split()) for cell in row if cell] for row in table.above):
+            return True
+        named = {cell for cell in filled if kind_of(cell) == "text"}
+        if len(named) == len(filled) > 1 and named & set(table.header.names):
+            raise ValueError(
+                f"{table.source}: line {line} starts a table with other columns. "
+                "Give each table a file of its own."
+            )
+        return len(filled) == len(named) < min(2, len(cells))

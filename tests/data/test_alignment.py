@@ -1,0 +1,169 @@
+"""Lining up tags with each other, and labs with tags."""
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy import nan
+from numpy.testing import assert_allclose, assert_array_equal
+
+import softcore
+
+START = np.datetime64("2024-03-13", "us")
+TAGS = "time,A\n" + "".join(
+    f"2024-03-13 {hour:02}:00,{hour}.5\n" for hour in (0, 1, 2, 3, 4, 20, 21)
+)
+
+
+def events(**tags):
+    """A long frame from each tag's (minute, value) pairs."""
+    rows = [(minute, tag, float(value)) for tag, pairs in tags.items() for minute, value in pairs]
+    minutes, names, values = zip(*rows, strict=True)
+    times = START + (np.array(minutes) * 60).astype("timedelta64[s]")
+    return pl.DataFrame({"time": times, "tag": names, "value": values})
+
+
+def test_a_tag_logged_on_change_is_carried_up_to_a_limit():
+    frame = events(A=[(60 * hour, hour) for hour in range(40)], B=[(60, 1), (180, nan), (300, 2)])
+    assert_array_equal(softcore.read(frame).X[:, 1], [nan, 1, 1, nan, nan] + [2] * 25 + [nan] * 10)
+    assert_array_equal(softcore.read(frame, max_carry="1h").X[4:8, 1], [nan, 2, 2, nan])
+
+
+def test_a_steady_tag_that_stops_is_not_carried_far():
+    frame = events(A=[(minute, 1) for minute in range(30)], B=[(minute, 2) for minute in range(10)])
+    assert_array_equal(softcore.read(frame).X[:, 1], [2] * 15 + [nan] * 15)
+
+
+def test_blanks_in_a_wide_log_of_changes_are_carried(read):
+    rows = ["1.5,,", ",2,", ",,3", "4,,", ",Bad,", ",,6"]
+    data = read(
+        "time,A,B,C\n" + "\n".join(f"2024-03-13 0{h}:00,{row}" for h, row in enumerate(rows))
+    )
+    assert_array_equal(data.X[-3:], [[4, 2, 3], [4, nan, 3], [4, nan, 6]])
+
+
+def test_tags_scanned_a_moment_apart_share_rows():
+    frame = events(
+        **{tag: [(m + lag, m) for m in range(20)] for tag, lag in [("A", 0), ("B", 0.05)]}
+    )
+    data = softcore.read(frame)
+    assert data.period == 60
+    assert_array_equal(data.X[:3], [[0, nan], [1, 0], [2, 1]])
+
+
+def test_a_period_takes_the_last_reading_and_leaves_gaps(read):
+    assert_array_equal(read(TAGS, period="2h").X[:, 0], [0.5, 2.5, 4.5, 20.5])
+    assert_array_equal(read(TAGS, period="30min").X[:4, 0], [0.5, 0.5, 1.5, 1.5])
+    assert "in 2 segments" in read(TAGS, period="1h").notes[0]
+
+
+def test_a_period_far_too_short_is_refused():
+    with pytest.raises(ValueError, match="longer period"):
+        softcore.read(events(A=[(0, 1), (600, 2)]), period="0.01ms")
+
+
+@given(st.integers(0, 10**6), st.sampled_from([None, "7min", "1h"]))
+def test_no_row_depends_on_a_later_reading(seed, period):
+    rng = np.random.default_rng(seed)
+    minutes = {tag: np.sort(rng.choice(600, 40, replace=False)) for tag in "ABC"}
+    # Each value is the minute at which it was logged.
+    data = softcore.read(
+        events(**{tag: zip(at, at, strict=True) for tag, at in minutes.items()}), period=period
+    )
+    now = (data.time - START) / np.timedelta64(1, "m")
+    for column, at in enumerate(minutes.values()):
+        assert_array_equal(data.X[:, column], [max(at[at <= row], default=nan) for row in now])
+
+
+def test_labs_pair_with_the_row_before_or_are_counted(read):
+    results = {"12 23:00": 1, "13 00:59": 2, "13 02:00": 3, "13 15:00": 4, "13 03:00": "<0.05"}
+    results |= {"13 03:10": ">100", "13 03:20": "-", "13 03:30": "n.d.", "13 03:40": "pending"}
+    lab = "time,Q,Ash\n" + "\n".join(f"2024-03-{at},{value},7" for at, value in results.items())
+    data = read(TAGS, lab, target="q", lab_delay="2h")
+    assert data.tags == ["A"]
+    assert_array_equal(data.y, [2, nan, 3, nan, nan, nan, nan])
+    receipt = "\n".join(data.notes)
+    assert "not a number: 5" in receipt
+    assert "no recent tag row before the sample: 2" in receipt
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Sampled,Test,Result,Approved",
+        "Probenahme,Merkmal,Ergebnis,Freigabe",
+        "取样时间,分析项目,结果,报告时间",
+    ],
+)
+def test_replicates_and_corrections(read, header):
+    rows = [
+        ("01:20", 9, "09:00"),
+        ("01:20", 3, "04:00"),
+        ("01:20", 4, "04:00"),
+        ("02:20", 5, "03:00"),
+    ]
+    lab = "\n".join([header, *(f"2024-03-13 {a},Q,{v},2024-03-13 {b}" for a, v, b in rows)])
+    data = read(TAGS, lab, target="Q")
+    assert data.labs["value"].to_list() == [3.5, 9, 5]
+    assert_array_equal(data.y[:3], [nan, 9, 5])
+
+
+def test_times_with_unknown_names_must_be_told_apart(read):
+    lab = "Otettu,Q,Valmis\n2024-03-13 01:20,3.5,2024-03-13 03:00"
+    with pytest.raises(ValueError, match="'sampled_at'"):
+        read(TAGS, lab, target="Q", lab_delay="1h")
+    data = read(TAGS, lab, target="Q", columns={"sampled_at": "Otettu", "reported_at": "Valmis"})
+    assert data.labs["reported_at"].to_numpy() == np.datetime64("2024-03-13T03:00")
+
+
+def test_report_times_that_are_missing_or_only_a_day(read):
+    lab = "Sampled,Q,Reported\n2024-03-13 01:20,3.5,2024-03-13\n2024-03-13 02:20,4.5,"
+    assert read(TAGS, lab, target="Q").labs["reported_at"].to_numpy() == np.datetime64("2024-03-14")
+    reported = read(TAGS, lab, target="Q", lab_delay="1h").labs["reported_at"].to_numpy()
+    assert reported[1] == np.datetime64("2024-03-13T03:20")
+
+
+def test_sample_points_are_not_mixed_and_rejected_results_are_left_out(read):
+    lab = """
+        Sample Point,Sampled,Analysis,Result,Status
+        R1,2024-03-13 01:20,Q,3.5,Authorized
+        R2,2024-03-13 01:20,Q,9.5,Authorized
+        R1,2024-03-13 02:20,Q,35,Rejected
+    """
+    with pytest.raises(ValueError, match="where="):
+        read(TAGS, lab, target="Q", lab_delay="1h")
+    data = read(TAGS, lab, target="Q", lab_delay="1h", where={"sample point": "r1"})
+    assert data.labs["value"].to_list() == [3.5]
+
+
+def test_a_target_far_down_a_long_lab_file(read):
+    lab = (
+        "Sampled,Analysis,Result\n"
+        + "2024-03-13 00:20,Colour,pass\n" * 400
+        + '2024-03-13 01:20,Q,"3,5"'
+    )
+    assert read(TAGS, lab, target="Q", lab_delay="1h").labs["value"].to_list() == [3.5]
+
+
+def test_labs_on_rows_of_their_own_among_the_tags(read):
+    text = "time,A,Q\n2024-03-13 00:00,1.5,\n2024-03-13 00:20,,3\n2024-03-13 00:20,,4\n2024-03-13 01:00,2,"
+    data = read(text, target="Q", lab_delay="1h")
+    assert_array_equal(data.X[:, 0], [1.5, 2])
+    assert_allclose(data.y, [3.5, nan])
+
+
+def test_the_target_is_never_an_input(read):
+    tags = "time,A,mfr\n2024-03-13 00:00,1.5,3\n2024-03-13 01:00,2,3"
+    assert read(tags, "time,MFR\n2024-03-13 00:20,3", target="MFR", lab_delay=0).tags == ["A"]
+    frame = events(A=[(0, 1), (60, 2)], Q=[(20, 3)])
+    data = softcore.read(frame, target="Q", lab_delay="1h")
+    assert (data.tags, len(data), data.y[0]) == (["A"], 2, 3)
+
+
+def test_files_without_times_pair_row_for_row(read):
+    assert_array_equal(read("A\n1.5\n2\n5", "Q\n7\n\n9", target="Q", lab_delay=0).y, [7, nan, 9])
+    with pytest.raises(ValueError, match="a row for each"):
+        read("A\n1.5\n2\n5", "Q\n7\n9", target="Q", lab_delay=0)
+    with pytest.raises(ValueError, match="no time column"):
+        read(TAGS, "Q\n7\n9", target="Q", lab_delay=0)

@@ -1,0 +1,255 @@
+"""Long and paired tables, quality, batches, workbooks and frames."""
+
+from datetime import datetime, time
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import xlsxwriter
+from numpy import nan
+from numpy.testing import assert_array_equal
+
+import softcore
+
+READINGS = [
+    (0, "T1", 1.5),
+    (0, "F2", 20.5),
+    (1, "T1", 2.5),
+    (1, "F2", 0),
+    (2, "T1", 3.5),
+    (2, "F2", 22.5),
+]
+TABLE = [[1.5, 20.5], [2.5, nan], [3.5, 22.5]]
+
+
+def long(header, row, good="", bad=""):
+    lines = [
+        row.format(
+            t=f"2024-03-13 0{hour}:00",
+            tag=tag,
+            v=value,
+            q=good if value else bad,
+            ms=1710288000000 + hour * 3600000,
+        )
+        for hour, tag, value in READINGS
+    ]
+    return "\n".join([header, *lines])
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (long("tag,time,value,status", "{tag},{t},{v},{q}", "", "Bad"), {}),
+        (long("Tag,Time,Value,Questionable", "{tag},{t},{v},{q}", "False", "True"), {}),
+        (long("TAGNAME,TIMESTAMP,VALUE,CONFIDENCE", "{tag},{t},{v},{q}", 100, 0), {}),
+        (
+            long("Tag,Time,Value,Quality,OPCQuality", "{tag},{t},{v},0,{q}", 216, 64),
+            {"good_quality": 0},
+        ),
+        (long("Tag,Time,Value,Quality", "{tag},{t},{v},{q}", 0, 1), {"good_quality": 0}),
+        (long("Tag,Time,Value,Quality", "{tag},{t},{v},{q}", "Good_Provisional", "Bad_Stale"), {}),
+        (
+            long(
+                "NodeId,SourceTimestamp,Value,StatusCode",
+                "{tag},{t},{v},{q}",
+                "0x00000000",
+                "0x80000000",
+            ),
+            {},
+        ),
+        (
+            long(
+                "tagpath,intvalue,floatvalue,dataintegrity,t_stamp", "{tag},,{v},{q},{ms}", 192, 0
+            ),
+            {},
+        ),
+        (
+            long(
+                "Zeit;Messstelle;Wert;Einheit;Qualität", "{t};{tag};{v};bar;{q}", "Gut", "Schlecht"
+            ),
+            {},
+        ),
+        (long("Aika,Positio,Arvo,Laatu", "{t},{tag},{v},{q}", "Good", "Bad"), {}),
+        (long("", "{t},{tag},{v},{q}", "Good", "Bad"), {}),
+        (
+            long(
+                "Tag,Description,Time,Value,Status",
+                "{tag},the {tag},{t},{v},{q}",
+                "OK",
+                "Comm Fail",
+            ),
+            {},
+        ),
+        (
+            long("a,b,c,d", "{t},{tag},{v},{q}", 7, 8),
+            {"columns": {"value": "c", "quality": "d"}, "good_quality": 7},
+        ),
+        (
+            long("Aika,Positio,Arvo,Laatu", "{t},{tag},{v},{q}", "Hyvä", "Huono"),
+            {"columns": {"quality": "Laatu"}, "good_quality": "hyvä"},
+        ),
+    ],
+    ids=lambda value: str(value).partition("\n")[0],
+)
+def test_long_tables(read, text, options):
+    data = read(text, **options)
+    assert data.tags == ["T1", "F2"]
+    assert_array_equal(data.X, TABLE)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (long("Tag,Time,Value,Quality", "{tag},{t},{v},{q}", 192, 0), "good_quality="),
+        (long("Tag,Time,Value,Quality", "{tag},{t},{v},{q}", "Hyvä", "Huono"), "good_quality="),
+        (long("Aika,Positio,Arvo,Laatu", "{t},{tag},{v},{q}", "Hyvä", "Huono"), "good_quality="),
+        (long("Aika,Positio,Arvo,Laatu", "{t},{tag},{v},{q}", 192, 0), "'value'"),
+        (long("Tag,Time,Min,Max", "{tag},{t},{v},{v}"), "'value'"),
+    ],
+    ids=lambda value: value.partition("\n")[0],
+)
+def test_long_tables_that_need_a_word(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_a_tag_is_one_tag_in_any_case(read):
+    data = read("time,tag,value\n2024-03-13 00:00,TI101,1.5\n2024-03-13 01:00, ti101 ,2.5")
+    assert data.tags == ["TI101"]
+    assert_array_equal(data.X[:, 0], [1.5, 2.5])
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("T1 Time;T1 ValueY;F2 Time;F2 ValueY", "{t};{a};{t};{b}"),
+        ("T1;;F2;", "{t};{a};{t};{b}"),
+        ("T1;;F2;\nTime;Value;Time;Value", "{t};{a};{t};{b}"),
+        (";T1;;;F2", "{t};{a};;{t};{b}"),
+        ("Time;T1;Quality;Time;F2;Quality", "{t};{a};Good;{t};{b0};{q}"),
+        ("Time;T1;T1 Status;F2;F2 Status", "{t};{a};Good;{b0};{q}"),
+    ],
+)
+def test_columns_for_each_tag(read, header, row):
+    cells = [(1.5, 20.5, "Good"), (2.5, 0, "Bad"), (3.5, 22.5, "Good")]
+    lines = [
+        row.format(t=f"2024-03-13 0{h}:00", a=a, b=b or "Bad", b0=b, q=q)
+        for h, (a, b, q) in enumerate(cells)
+    ]
+    data = read("\n".join([header, *lines]))
+    assert data.tags == ["T1", "F2"]
+    assert_array_equal(data.X, TABLE)
+
+
+def test_a_file_for_each_tag(write):
+    files = [
+        write(f"Time,Value\n2024-03-13 00:00,{n}.5\n2024-03-13 01:00,7", f"T{n}.csv")
+        for n in (1, 2)
+    ]
+    data = softcore.read(files)
+    assert data.tags == ["T1", "T2"]
+    assert_array_equal(data.X, [[1.5, 2.5], [7, 7]])
+
+
+def test_batches_from_paths(write, tmp_path):
+    for batch in (10, 9):
+        write(f"time_h,A\n0,{batch}\n1,2.5\n2,3", f"runs/b{batch}/online.csv")
+        write(f"time_h,Q\n1.5,{batch}", f"runs/b{batch}/lab.csv")
+    runs = tmp_path / "runs" / "b{batch}"
+    data = softcore.read(runs / "online.csv", runs / "lab.csv", target="Q", lab_delay="30min")
+    assert data.batches == ["9", "10"]
+    assert_array_equal(data.y, [nan, 9, nan, nan, 10, nan])
+    assert data.labs["reported_at"].to_list() == [2, 2]
+    with pytest.raises(FileNotFoundError, match="No file matches"):
+        softcore.read(runs / "nothing.csv")
+
+
+def test_batches_and_grades_from_columns(read):
+    tags = "Lot,time,Product,A\n7,0,PP1,1.5\n7,1,,2\n7,2,,2\n8,0,PP2,3\n8,1,PP2,4\n8,2,PP2,4"
+    data = read(tags, "lot,time,Q\n8,1,9.5", target="Q", lab_delay=0, batch="Lot", grade="product")
+    assert (data.tags, data.batches) == (["A"], ["7", "8"])
+    assert data.grade.tolist() == ["PP1"] * 3 + ["PP2"] * 3
+    assert data.labs["row"].to_list() == [4]
+
+
+def test_batches_and_grades_from_tags(read):
+    text = long("time,tag,value", "{t},{tag},{v}")
+    text += "\n2024-03-12 00:00,Grade,PP1\n2024-03-13 01:30,Grade,PP2\n2024-03-13 00:30,Lot,7"
+    assert read(text, grade="Grade", inputs=["T1"]).grade.tolist() == ["PP1", "PP1", "PP2"]
+    assert read(text, batch="Lot").batch.tolist() == ["7", "7"]
+
+
+def workbook(path, **sheets):
+    with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd hh:mm"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for index, row in enumerate(rows):
+                sheet.write_row(index + 1, 1, row)
+    return path
+
+
+def hours(day, *values):
+    return [[datetime(2024, 3, day, hour), value] for hour, value in enumerate(values)]
+
+
+def test_a_workbook_keeps_every_digit(tmp_path):
+    values = [1.2345678901234e-12, 1.234, 123456.789012345, "Bad", "2,5", "3,5", "4,5", "5,5"]
+    rows = [["Report"], [], ["time", "A"], ["", "bar"], *hours(13, *values)]
+    data = softcore.read(workbook(tmp_path / "book.xlsx", Notes=[["Read me"]], Data=rows))
+    assert_array_equal(data.X[:, 0], [*values[:3], nan, 2.5, 3.5, 4.5, 5.5])
+    assert data.time[1] == np.datetime64("2024-03-13T01")
+
+
+def test_a_workbook_with_date_and_time_apart(tmp_path):
+    rows = [["Date", "Time", "A"], *([datetime(2024, 3, 13), time(hour), 1.5] for hour in (0, 1))]
+    data = softcore.read(workbook(tmp_path / "book.xlsx", Data=rows))
+    assert_array_equal(data.time, np.array(["2024-03-13T00", "2024-03-13T01"], "datetime64[us]"))
+
+
+def test_sheets_of_tags_and_of_labs(tmp_path):
+    path = workbook(
+        tmp_path / "book.xlsx",
+        Mon=[["time", "A"], *hours(11, 1.5, 2)],
+        Tue=[["time", "A"], *hours(12, 3, 4)],
+        Lab=[["time", "Q"], *hours(12, 8, 9)],
+    )
+    for files in [(path,), (path, path)]:
+        assert_array_equal(softcore.read(*files, target="Q", lab_delay="1h").y, [nan, nan, 8, 9])
+    with pytest.raises(ValueError, match="sheet="):
+        softcore.read(path)
+    assert_array_equal(softcore.read(path, sheet="tue").X[:, 0], [3, 4])
+
+
+def test_a_stray_cell_in_a_far_corner_is_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", 1)
+        sheet.write("XFD1048576", 1)
+    with pytest.raises(ValueError, match="stray cells"):
+        softcore.read(tmp_path / "book.xlsx")
+
+
+def test_frames_and_parquet(clean, exports, tmp_path):
+    frame = pl.read_csv(exports / "clean_tags.csv", try_parse_dates=True)
+    frame.write_parquet(tmp_path / "tags.parquet")
+    indexed = frame.to_pandas().set_index("time")
+    for tags in [
+        frame,
+        frame.unpivot(index="time")
+        .cast({"variable": pl.Categorical})
+        .with_columns(pl.col("value").fill_null(nan)),
+        frame.unpivot(index="time"),
+        tmp_path / "tags.parquet",
+        indexed,
+        indexed.tz_localize("UTC").tz_convert("Asia/Tokyo"),
+        pd.read_csv(exports / "tags_us_excel.csv", keep_default_na=False),
+    ]:
+        data = softcore.read(tags)
+        assert_array_equal(data.X, clean.X)
+        assert_array_equal(data.time, clean.time)
+
+
+def test_text_in_a_workbook_follows_its_own_decimal_mark(tmp_path):
+    path = workbook(tmp_path / "book.xlsx", Data=[["time", "A"], *hours(13, "26.191", "26.190,8")])
+    assert_array_equal(softcore.read(path).X[:, 0], [26191, 26190.8])

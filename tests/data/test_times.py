@@ -1,0 +1,194 @@
+"""Dates, clocks and zones."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import softcore
+
+
+def table(times, name="time"):
+    return "\n".join([f"{name};A", *(f"{time};{row + 0.5}" for row, time in enumerate(times))])
+
+
+def stamps(*texts):
+    return np.array(texts, "datetime64[us]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-03-13T14:30:00",
+        "2024-03-13 14:30:00.000",
+        "2024-03-13-14:30:00",
+        "2024/3/13 14:30",
+        "2024. 03. 13. 14:30",
+        "13.03.24 14:30:00,000",
+        "13/03/2024 14.30.00",
+        "13.3.2024 14.30",
+        "13/03/2024 14h30",
+        "3/13/2024 2:30:00 PM",
+        "3/13/24, 2:30\u202fpm",
+        "13/03/2024 02:30:00 p. m.",
+        "13-MAR-24 14:30:00.0",
+        "13-MAR-24 02.30.00.000000 PM",
+        "13MAR2024:14:30:00",
+        "Mar 13, 2024 2:30 PM",
+        "Wednesday, March 13th, 2024 14:30",
+        "Wed Mar 13 14:30:00 CET 2024",
+        "13. März 2024 14:30",
+        "Mi, 13.03.2024 14:30 Uhr",
+        "13-Mrz-24 14:30",
+        "13 mars 2024 14:30",
+        "13 de marzo de 2024 14:30",
+        "13 mrt 2024 14:30",
+        "13 марта 2024 г. 14:30",
+        "2024年3月13日 14:30",
+        "2024年3月13日14时30分00秒",
+        "2024/3/13 下午 02:30:00",
+        "2024. 3. 13. 오후 2:30:00",
+        "20240313 143000",
+        "20240313T143000",
+        "20240313143000",
+        "45364.6041667",
+        "45364,6041667",
+        "2024-03-13T14:30:00Z",
+        "2024-03-13 20:00:00+05:30",
+        "2024-03-13T09:30:00.000-0500",
+        "2024-03-13 15:30:00 UTC+1",
+        "2024-03-13T15:30:00+01:00[Europe/Berlin]",
+        "1710340200",
+        "1710340200000",
+        "1.7103402E+18",
+    ],
+)
+def test_spellings_of_one_time(read, text):
+    assert_array_equal(read(table([text], "Timestamp")).time, stamps("2024-03-13T14:30"))
+
+
+@pytest.mark.parametrize(
+    ("names", "cells"),
+    [
+        ("Datum;Uhrzeit", ["13.03.2024;10:11:00", "13.03.2024;22:00:00"]),
+        ("Time;Date", ["10:11 AM;3/13/2024", "10:00 PM;3/13/2024"]),
+        ("Date;Time", ["13/03/2024;10.11.00", "13/03/2024;22.00.00"]),
+        (
+            "Date;Time",
+            ["2024-03-13 00:00:00;1899-12-31 10:11:00", "2024-03-13 00:00:00;1899-12-31 22:00:00"],
+        ),
+        ("Date;Time", ["2024-03-13;10:11", ";22:00"]),
+        ("Date;Time", ["45364;0.42430556", "45364;0.91666667"]),
+        ("Date;Time", ["2024-03-13;0.42430556", "2024-03-13;0.91666667"]),
+        ("Date;Time", ["20240313;101100", "20240313;220000"]),
+        ("Date;Time", ["45364;10:11", "45364;22:00"]),
+        ("Year;Month;Day;Hour;Minute", ["2024;3;13;10;11", "2024;3;13;22;0"]),
+        ("Start;End", ["2024-03-13 09:00;2024-03-13 10:11", "2024-03-13 21:00;2024-03-13 22:00"]),
+    ],
+)
+def test_a_time_in_several_columns(read, names, cells):
+    data = read(table(cells, names))
+    assert_array_equal(data.time, stamps("2024-03-13T10:11", "2024-03-13T22:00"))
+    assert data.tags == ["A"]
+
+
+def test_a_date_beside_whole_hours(read):
+    data = read(table(["2024-03-13;23", "2024-03-13;24", "2024-03-14;1"], "Date;Hour"))
+    assert_array_equal(data.time, stamps("2024-03-13T23", "2024-03-14T00", "2024-03-14T01"))
+
+
+def test_midnight_and_noon(read):
+    data = read(table(["3/13/2024", "3/13/2024 12:30 AM", "3/13/2024 12 PM", "3/13/2024 24:00"]))
+    assert_array_equal(
+        data.time, stamps("2024-03-13", "2024-03-13T00:30", "2024-03-13T12", "2024-03-14")
+    )
+
+
+@pytest.mark.parametrize(
+    ("cells", "first"),
+    [
+        (["04-05-18 19:45", "4/16/2018 1:45"], "2018-04-05T19:45"),
+        (["04/05/2024", "05/05/2024", "06/05/2024"], "2024-05-04"),
+        (["05/04/2024", "05/05/2024", "05/06/2024"], "2024-05-04"),
+        (["24/03/12 22:00", "24/03/12 23:00", "24/03/13 00:00"], "2024-03-12T22:00"),
+        (["12/03/24 22:00", "12/03/24 23:00", "13/03/24 00:00"], "2024-03-12T22:00"),
+        (["05/05/2024 01:00", "05/05/2024 02:00"], "2024-05-05T01:00"),
+    ],
+)
+def test_the_order_of_day_and_month_is_settled_by_the_column(read, cells, first):
+    assert read(table(cells)).time[0] == np.datetime64(first)
+
+
+def test_the_order_is_settled_by_the_other_file(read):
+    tags = table(["2024-04-03 00:00", "2024-04-03 01:00"])
+    for lab in ["03/04/2024", "04/03/2024"]:
+        data = read(tags, f"time,Q\n{lab} 00:20,3.5", target="Q", lab_delay="1h")
+        assert_array_equal(data.y, [3.5, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "message"),
+    [
+        (["13/03/2024", "03/14/2024"], {}, "both day-first.*line 2.*line 3"),
+        (["03/13/2024", "03/14/2024"], {"dayfirst": True}, "cannot be day first"),
+        (["03/04/2024 01:00", "03/04/2024 02:00", "03/04/2024 03:00"], {}, "dayfirst="),
+        (["2024-02-28", "2024-02-29", "2024-02-30"], {}, "line 4"),
+        (["2024-11-03", "2024-12-03", "13/03/2024"], {}, "swapped"),
+        ([*np.arange("2020-01-01", "2021-01-01", dtype="M8[D]"), "01/02/2021"], {}, "line 368"),
+        (["2024-02-28 10:00", "2024-02-28 25:00"], {}, "line 3"),
+        (["13 Brumaire 2024", "14 Brumaire 2024"], {}, "cannot be read"),
+        (["2024-03-31 01:00", "2024-03-31 02:00"], {"timezone": "Europe/Berlin"}, "skipped"),
+        (["2024-03-13 01:00Z", "2024-03-13 02:00"], {}, "timezone="),
+        (
+            ["2024-11-03 01:10", "2024-11-03 01:50", "2024-11-03 01:20", "2024-11-03 02:10"],
+            {},
+            "timezone=",
+        ),
+        ([f"2024-03-1{row // 3}" for row in range(12)], {}, "different values"),
+    ],
+)
+def test_times_that_would_be_misread_are_refused(read, cells, options, message):
+    with pytest.raises(ValueError, match=message):
+        read(table(cells), **options)
+
+
+@pytest.mark.parametrize(
+    ("clocks", "values"),
+    [
+        (["01:30", "02:00", "02:30", "02:00", "02:30", "03:00"], [0, 1, 2, 3, 4, 5]),
+        (["03:00", "02:30", "02:00", "02:30", "02:00", "01:30"], [5, 4, 3, 2, 1, 0]),
+        (["01:30", "02:00", "02:00", "02:30", "02:30", "03:00"], [0, 1, 3, 2, 4, 5]),
+    ],
+)
+def test_the_repeated_hour_in_any_order(read, clocks, values):
+    data = read(table(f"2024-10-27 {clock}" for clock in clocks), timezone="Europe/Berlin")
+    assert_array_equal(np.diff(data.clock), 1800)
+    assert_array_equal(data.X[:, 0] - 0.5, values)
+
+
+def test_tags_in_utc_and_labs_on_the_wall_clock(read):
+    files = table(["2024-07-01T08:00Z", "2024-07-01T09:00Z"]), "time,Q\n2024-07-01 10:20,3.5"
+    with pytest.raises(ValueError, match="timezone="):
+        read(*files, target="Q", lab_delay="1h")
+    data = read(*files, target="Q", lab_delay="1h", timezone="Europe/Berlin")
+    assert_array_equal(data.y, [3.5, np.nan])
+
+
+def test_overlapping_exports_are_merged(write):
+    first = write("time,A\n2024-03-13 01:00,1.5\n2024-03-13 02:00,2.5", "a.csv")
+    write("TIME,A \n2024-03-13 02:00,2.5\n2024-03-13 03:00,3.5", "b.csv")
+    data = softcore.read(first.parent / "*.csv")
+    assert_array_equal(data.X[:, 0], [1.5, 2.5, 3.5])
+    assert "Rows merged with another at the same time: 1." in data.notes
+
+
+def test_times_without_dates(read):
+    assert_array_equal(read(table(["23:00", "23:30", "00:00"])).time, [82800, 84600, 86400])
+    assert_array_equal(read(table(["0,5", "1", "1,5"], "Time (h)")).time, [0.5, 1, 1.5])
+    assert_array_equal(read(table([40000, 40060, 40120], "time_s")).time, [40000, 40060, 40120])
+    assert_array_equal(read(table([5, 7, 8], "Alter"), columns={"time": "alter"}).time, [5, 7, 8])
+
+
+def test_a_totaliser_is_not_a_date(read):
+    assert read(table([45000.5, 45010.25, 45031.5, 45033, 45080], "FQ101")).tags == ["FQ101", "A"]
+    rows = [f"2024-03-13 0{hour}:00;{45000 + hour}.5" for hour in range(6)]
+    assert read(table(rows, "time;Run time")).tags == ["Run time", "A"]
