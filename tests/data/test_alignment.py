@@ -147,7 +147,8 @@ def test_a_target_far_down_a_long_lab_file(read):
 
 
 def test_labs_on_rows_of_their_own_among_the_tags(read):
-    text = "time,A,Q\n2024-03-13 00:00,1.5,\n2024-03-13 00:20,,3\n2024-03-13 00:20,,4\n2024-03-13 01:00,2,"
+    rows = ["00:00,1.5,", "00:20,,3", "00:20,,4", "01:00,2,"]
+    text = "time,A,Q\n" + "\n".join(f"2024-03-13 {row}" for row in rows)
     data = read(text, target="Q", lab_delay="1h")
     assert_array_equal(data.X[:, 0], [1.5, 2])
     assert_allclose(data.y, [3.5, nan])

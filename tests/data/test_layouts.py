@@ -253,3 +253,19 @@ def test_frames_and_parquet(clean, exports, tmp_path):
 def test_text_in_a_workbook_follows_its_own_decimal_mark(tmp_path):
     path = workbook(tmp_path / "book.xlsx", Data=[["time", "A"], *hours(13, "26.191", "26.190,8")])
     assert_array_equal(softcore.read(path).X[:, 0], [26191, 26190.8])
+
+
+@pytest.mark.parametrize("name", ["tags.xlsx", "tags.parquet"])
+def test_damaged_files_are_refused(tmp_path, name):
+    frame = pl.DataFrame({"A": np.arange(500) / 7})
+    (frame.write_excel if "xlsx" in name else frame.write_parquet)(path := tmp_path / name)
+    whole = path.read_bytes()
+    for content in (whole[:-30], whole[:20] + b"\xff" * 2000 + whole[2020:]):
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match="damaged"):
+            softcore.read(path)
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_infinite_first_column_is_left_out(read):
+    assert read("A,B\ninf,1.5\ninf,2\ninf,7").tags == ["B"]

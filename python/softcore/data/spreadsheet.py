@@ -24,7 +24,8 @@ def row_columns(data: ProcessData) -> list[tuple[str, Any]]:
 
 def write_csv(columns: Iterable[tuple[str, Any]], file: IO[str]) -> None:
     """Write (name, values) pairs. NaN is blank, and text that would run as a formula gets a `'`."""
-    names, series = [], []
+    names: list[str] = []
+    series: list[pl.Series] = []
     for name, values in columns:
         names.append(re.sub(_FORMULA, r"'\1", name))
         series.append(_cells(values).alias(str(len(series))))

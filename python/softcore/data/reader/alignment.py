@@ -1,5 +1,6 @@
 """Tracks lined up as rows of one table, using only what was known at each row."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from softcore._arrays import Floats
+from softcore._arrays import Floats, floats
 from softcore.data.reader.receipt import Receipt, duration
 from softcore.data.reader.request import check_size
 from softcore.data.reader.tracks import Track
@@ -35,9 +36,9 @@ class Aligner:
         batches[:] = [
             [part for track in tracks for part in self._logged(track)] for tracks in batches
         ]
-        period = self.period
+        period = self.period or 0.0
         grids = [None if period else _shared_times(tracks) for tracks in batches]
-        if period is None and any(grid is None for grid in grids):
+        if not period and any(grid is None for grid in grids):
             period = self._natural_period([track for tracks in batches for track in tracks])
         if period:
             every = duration(period, dated=self.dated)
@@ -59,11 +60,11 @@ class Aligner:
                 X[rows, column[name]] = np.nan
             while tracks:
                 track = tracks.pop()
-                for name, values in self._as_of(track, time, period or 0):
+                for name, values in self._as_of(track, time, period):
                     X[rows, column[name]] = values
                 for role, texts in track.labels.items():
-                    last = np.searchsorted(track.time, time + _SLACK) - 1
-                    known = np.where(last < 0, None, texts.forward_fill().to_numpy()[last])
+                    passed = np.searchsorted(track.time, time + _SLACK)
+                    known = np.r_[[None], texts.forward_fill().to_numpy()][passed]
                     labels.setdefault(role, np.empty(len(X), object))[rows] = known
         return np.concatenate(times), X, labels
 
@@ -122,9 +123,9 @@ class Aligner:
         check_size("The data", counts.sum(), max(width, 10))
         repeats = counts.astype(np.int64)
         within = np.arange(repeats.sum()) - np.repeat(np.cumsum(repeats) - repeats, repeats)
-        return np.round((np.repeat(ticks, repeats) + within) * period, 6)
+        return floats(np.round((np.repeat(ticks, repeats) + within) * period, 6))
 
-    def _as_of(self, track: Track, time: Floats, period: float) -> Any:
+    def _as_of(self, track: Track, time: Floats, period: float) -> Iterator[tuple[str, Floats]]:
         """Each tag's last reading at each time, while that is fresh."""
         if np.array_equal(track.time, time):
             yield from ((name, values.to_numpy()) for name, values in track.tags.items())

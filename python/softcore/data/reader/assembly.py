@@ -1,5 +1,6 @@
 """From the files' blocks to one ProcessData."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from numbers import Real
@@ -173,7 +174,7 @@ class Assembly:
         return tracks
 
     def _cleaned(self, name: str, values: pl.Series) -> pl.Series:
-        for code in self.codes + ([] if np.isfinite(values.sum()) else [np.inf, -np.inf]):
+        for code in self.codes + ([] if math.isfinite(values.sum()) else [np.inf, -np.inf]):
             if count := (found := values == code).sum():
                 self.receipt.texts[name][f"{code:g}"] += int(count)
                 values = values.set(found, np.nan)

@@ -15,6 +15,7 @@ from softcore.data.reader.receipt import Receipt
 from softcore.data.reader.request import Request, check_size
 from softcore.data.reader.rows import RowSieve
 from softcore.data.reader.stamps import Stamp, is_whole_days
+from softcore.data.reader.table import Plain
 
 
 @dataclass
@@ -46,16 +47,15 @@ class BlockReader:
             for column in group.names
             if layout.tag or self.table.kinds[column] != "text"
         ]
-        chunks = chain([self.table.sample], self.table.chunks(()))
+        chunks = chain([self.table.sample], self.table.chunks(Plain()))
         self.mark = request.decimal or cells.decimal_mark(
             (chunk.select("line", *values) for chunk in chunks),
             self.table.usual_decimal,
             self.source,
         )
-        # Columns that can be parsed as they are read, until one turns out to hold text.
         holds_labels = layout.tag and request.labels.keys() - layout.labels
-        self.plain = set(values) if self.mark == "." and not holds_labels else set()
-        self.plain -= {*self.sieve.filters, *(c for stamp in layout.stamps for c in stamp.columns)}
+        as_text = {*self.sieve.filters, *(c for stamp in layout.stamps for c in stamp.columns)}
+        self.plain = Plain(set() if holds_labels else set(values) - as_text, self.mark)
 
     def read(self) -> list[Block]:
         pieces: defaultdict[tuple[int, str], list[pl.DataFrame]] = defaultdict(list)
@@ -172,8 +172,8 @@ class BlockReader:
         raw = rows[column]
         values = cells.numbers(raw, self.mark, rows["line"], self.source)
         if raw.dtype == pl.String:
-            if column in self.plain and raw.cast(pl.Float64, strict=False).count() < raw.count():
-                self.plain.discard(column)
+            if column in self.plain.columns and cells.plainly(raw, self.mark).count() < raw.count():
+                self.plain.columns.discard(column)
             if (texts := values.is_nan()).any():
                 counts = raw.filter(texts).str.strip_chars().value_counts(sort=True)
                 self.receipt.texts[name].update(dict(counts.iter_rows()))

@@ -11,6 +11,7 @@ from softcore.data.reader import words
 _NUMBER = re.compile(r"[-+−(]?(\d[\d.,' ’]*|[.,]\d+)([eEdD][-+]?\d+)?[-)]?( ?[%°]\S*| [^\d\s]\S*)?")
 _EITHER_MARK = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234: a thousand, or one and a bit
 _WITH_UNIT = r"^(.*\d)(?: ?([%°]\S{0,10})| ([^\d\s]\S{0,11}))$"
+_STATUS = r"^(?i:[\[#<>a-eg-su-z]|f[^a]|t[^r])"  # starts like no number, nor true or false
 _OTHER = {".": ",", ",": "."}
 
 
@@ -48,6 +49,9 @@ def decimal_mark(chunks: Iterable[pl.DataFrame], usual: str, source: str) -> str
         text = chunk.select("line", pl.selectors.string())
         if text.width == 1:
             break
+        marked = pl.selectors.string().str.contains_any([".", ","]).any()
+        if not any(text.select(marked).row(0)):
+            continue
         cells = text.unpivot(index="line").drop_nulls()
         value = _tidy(cells["value"]).str.replace(_WITH_UNIT, "${1}")
         point, comma = (value.str.contains(_written_with(mark)) for mark in ".,")
@@ -70,16 +74,24 @@ def decimal_mark(chunks: Iterable[pl.DataFrame], usual: str, source: str) -> str
     return usual
 
 
+def plainly(cells: pl.Series, mark: str) -> pl.Series:
+    """The cells that are numbers with no frills; null for the rest."""
+    pointed = cells if mark == "." else cells.str.replace_many([".", ","], ["?", "."])
+    return pointed.cast(pl.Float64, strict=False)
+
+
 def numbers(cells: pl.Series, mark: str, lines: pl.Series, source: str) -> pl.Series:
     """A column as floats: null where it is blank, and NaN where it holds anything else."""
     if cells.dtype != pl.String:
         return cells.cast(pl.Float64)
-    plain = cells if mark == "." else cells.str.replace_many([".", ","], ["?", "."])
-    values = plain.cast(pl.Float64, strict=False)
+    values = plainly(cells, mark)
     rest = (values.is_null() & cells.is_not_null()).arg_true()
     if rest.is_empty():
         return values
-    text = _tidy(cells.gather(rest))
+    text = cells.gather(rest)
+    if text.str.contains(_STATUS).all():
+        return values.scatter(rest, float("nan"))
+    text = _tidy(text)
     if len(rest) > values.count():
         text = _without_unit(text)
     ours, theirs = (text.str.contains(_written_with(one)) for one in (mark, _OTHER[mark]))

@@ -141,8 +141,8 @@ def split(cells: pl.Series, *, clock: bool = False) -> pl.DataFrame:
 
 def parse(cells: pl.Series, order: str) -> pl.DataFrame:
     """Each cell's `wall` time, null where it is no date, and its UTC `offset` if it has one."""
-    wall = _in_usual_format(cells, order)
-    offset = pl.Series(dtype=pl.Int64).extend_constant(None, len(cells))
+    wall, known = _in_usual_format(cells, order)
+    offset = pl.Series(dtype=pl.Int64).extend_constant(known, len(cells))
     rest = (wall.is_null() & cells.is_not_null()).arg_true()
     if len(rest):
         found = by_distinct(cells.gather(rest), lambda text: _in_any_format(text, order))
@@ -175,22 +175,25 @@ def _in_any_format(cells: pl.Series, order: str) -> pl.DataFrame:
     return parts.select("offset", wall=wall)
 
 
-def _in_usual_format(cells: pl.Series, order: str) -> pl.Series:
-    """The cells that are spelt like the first, if that is a format that polars reads quickly."""
+def _in_usual_format(cells: pl.Series, order: str) -> tuple[pl.Series, int | None]:
+    """The cells spelt like the first, if polars reads that format quickly; and their offset."""
     first = cells.head(100).drop_nulls().first()
+    bare, zoned = re.subn(r"(?<=\d)(Z|[-+]\d\d:\d\d)$", "", str(first))
+    bare, fraction = re.subn(r"(?<=:\d\d:\d\d)\.\d+$", "", bare)
     local = {"dmy": ["%d", "%m"], "mdy": ["%m", "%d"]}.get(order)
     days = ["%Y-%m-%d", "%Y/%m/%d", "%d-%b-%y", "%d-%b-%Y"]
     days += [mark.join([*local, year]) for mark in "./-" for year in ("%Y", "%y")] if local else []
-    clocks = [" %H:%M:%S", "T%H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p"]
-    whole, fraction = re.subn(r"(?<=:\d\d:\d\d)\.\d+$", "", str(first))
+    clocks = [" %H:%M:%S", "T%H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", ""]
     for form in (day + clock for day, clock in product(days, clocks)):
         try:
-            datetime.strptime(whole, form)
+            datetime.strptime(bare, form)
         except ValueError:
             continue
-        form += "%.f" * fraction
+        form += "%.f" * fraction + "%#z" * zoned
         repeats = cells.head(100).n_unique() < 50
         wall = cells.str.to_datetime(form, time_unit="us", strict=False, cache=repeats)
+        wall = wall.dt.replace_time_zone(None)
         # %Y would take the 18 of another spelling as the year 18.
-        return wall.set(~wall.is_between(datetime(1970, 1, 1), datetime(2068, 1, 1)), None)
-    return pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(cells))
+        likely = wall.is_between(datetime(1970, 1, 1), datetime(2068, 1, 1))
+        return wall.set(~likely, None), 0 if zoned else None
+    return pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(cells)), None

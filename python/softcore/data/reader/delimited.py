@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ import polars as pl
 
 from softcore.data.reader.header import Row, find_header, holds_data
 from softcore.data.reader.request import Request, check_size
-from softcore.data.reader.table import SAMPLE_ROWS, Table
+from softcore.data.reader.table import SAMPLE_ROWS, Plain, Table
 
 CHUNK = 1 << 23  # characters
 _LONGEST_LINE = 1 << 20
@@ -31,14 +31,14 @@ def text_table(path: Path, request: Request) -> Table:
     header = find_header(rows, source, given, spaced=separator in (" ", _SPACES))
     width = len(header.names)
 
-    def chunks(plain: Collection[str], size: int | None = None) -> Iterator[pl.DataFrame]:
+    def chunks(plain: Plain, size: int | None = None) -> Iterator[pl.DataFrame]:
         line = header.start + 1
         for text in _pieces(path, request.encoding, header.start, size or CHUNK):
             yield (frame := _frame(text, line, separator, width, plain, source))
             line += len(frame)
 
-    first = partial(chunks, (), sum(len(line) + 1 for line in lines[header.start :]))
-    sample = next(first()).head(SAMPLE_ROWS)
+    size = sum(len(line) + 1 for line in lines[header.start :])
+    sample = next(chunks(Plain(), size)).head(SAMPLE_ROWS)
     return Table(
         source, header, chunks, sample, rows[: header.start], "," if separator == ";" else "."
     )
@@ -97,7 +97,7 @@ def _separator(lines: list[str]) -> str:
         return declared[1]
     filled = [line for line in lines if any(map(str.isdigit, line))]
     filled = [line[:2000] for line in filled[:: len(filled) // 20 + 1]]
-    scores = {}
+    scores: dict[str, float] = {}
     for separator in ("\t", ";", ",", "|", _SPACES):
         rows = [row for line in filled for row in _rows([line], separator, "") if len(row) > 1]
         if len(rows) * 3 >= len(filled):
@@ -116,7 +116,7 @@ def _separator(lines: list[str]) -> str:
 
 
 def _frame(
-    text: str, first: int, separator: str, width: int, plain: Collection[str], source: str
+    text: str, first: int, separator: str, width: int, plain: Plain, source: str
 ) -> pl.DataFrame:
     """A row of `width` columns for each line. `first` is the number of the first."""
     text = text if text.endswith("\n") else text + "\n"
@@ -145,21 +145,30 @@ def _frame(
 
 
 def _with_polars(
-    data: bytes, separator: str, columns: list[str], plain: Collection[str]
+    data: bytes, separator: str, columns: list[str], plain: Plain
 ) -> pl.DataFrame | None:
-    for floats in [plain, ()] if plain else [()]:
-        try:
-            return pl.read_csv(
-                io.BytesIO(data),
-                has_header=False,
-                separator=separator,
-                schema={name: pl.Float64 if name in floats else pl.String for name in columns},
-                missing_columns="insert",
-                extra_columns="ignore",
-                truncate_ragged_lines=True,
+    def parse(data: bytes, floats: Collection[str]) -> pl.DataFrame:
+        return pl.read_csv(
+            io.BytesIO(data),
+            has_header=False,
+            separator=separator,
+            schema={name: pl.Float64 if name in floats else pl.String for name in columns},
+            missing_columns="insert",
+            extra_columns="ignore",
+            truncate_ragged_lines=True,
+        )
+
+    with suppress(pl.exceptions.PolarsError):
+        if plain.columns and plain.mark == ".":
+            return parse(data, plain.columns)
+        if plain.columns and separator != ",":
+            # polars' own decimal_comma would take the thousands of 1.234 for decimals.
+            frame = parse(data.translate(bytes.maketrans(b".,", b",.")), plain.columns)
+            return frame.with_columns(
+                pl.selectors.string().str.replace_many([".", ","], [",", "."])
             )
-        except pl.exceptions.PolarsError:
-            continue
+    with suppress(pl.exceptions.PolarsError):
+        return parse(data, ())
     return None
 
 

@@ -215,9 +215,9 @@ def _is_counter(values: pl.Series, title: str, *, leftmost: bool) -> bool:
     if not (named or leftmost) or values.count() < 2:
         return False
     counts = values.drop_nulls().to_numpy()
-    steps = np.diff(counts)
     if not np.isfinite(counts).all() or (counts % 1).any():
         return False
+    steps = np.diff(counts)
     by_one = max((steps == 1).mean(), (steps == -1).mean()) >= 0.9
     if named:
         return bool(by_one or (steps > 0).all() or (steps < 0).all() or (title and len(title) > 1))

@@ -11,7 +11,7 @@ from softcore._arrays import Floats
 from softcore.data.reader import dates
 from softcore.data.reader.header import DATED
 from softcore.data.reader.stamps import Stamp
-from softcore.data.reader.table import Table
+from softcore.data.reader.table import Plain, Table
 
 _ENOUGH = 200_000  # distinct times
 
@@ -65,7 +65,7 @@ def weigh(table: Table, stamps: list[Stamp]) -> Evidence:
     against: dict[str, str] = {}  # for each order, the first date that rules it out
     example = ""
     seen = table.sample.select(stamps[0].columns if stamps else ())
-    for chunk in chain([table.sample], table.chunks(())) if stamps else ():
+    for chunk in chain([table.sample], table.chunks(Plain())) if stamps else ():
         telling = [
             found
             for stamp in stamps

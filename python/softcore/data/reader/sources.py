@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import polars as pl
 from softcore.data.reader.delimited import text_table
 from softcore.data.reader.header import Header
 from softcore.data.reader.request import Request, check_size
-from softcore.data.reader.table import SAMPLE_ROWS, Table
+from softcore.data.reader.table import SAMPLE_ROWS, Plain, Table, decoding
 from softcore.data.reader.workbook import sheet_tables
 
 _CHUNK_CELLS = 4_000_000
@@ -59,7 +59,8 @@ def _file_tables(path: Path, sheet: str | None, request: Request) -> list[Table]
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return sheet_tables(path, sheet, request)
     if magic == b"PAR1":
-        return [_typed_table(pl.scan_parquet(path, glob=False), str(path))]
+        with decoding(str(path)):
+            return [_typed_table(pl.scan_parquet(path, glob=False), str(path))]
     return [text_table(path, request)]
 
 
@@ -99,8 +100,9 @@ def _typed_table(frame: pl.LazyFrame, source: str) -> Table:
         for column, dtype in enumerate(schema.dtypes())
     ).with_row_index("line", 1)
 
-    def chunks(_: Collection[str]) -> Iterator[pl.DataFrame]:
-        yield from frame.collect_batches(chunk_size=_CHUNK_CELLS // max(len(schema), 10))
+    def chunks(_: Plain) -> Iterator[pl.DataFrame]:
+        with decoding(source):
+            yield from frame.collect_batches(chunk_size=_CHUNK_CELLS // max(len(schema), 10))
 
     sample = frame.head(SAMPLE_ROWS).collect()
     if sample.is_empty() or not schema:

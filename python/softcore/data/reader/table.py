@@ -1,6 +1,7 @@
 """A table of raw cells, whatever kind of file it came from."""
 
 from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,17 +13,39 @@ from softcore.data.reader.header import Header, Row, column_kind
 SAMPLE_ROWS = 300
 
 
+@contextmanager
+def decoding(source: str) -> Iterator[None]:
+    """Turn a library's complaint about a damaged file into a user's error."""
+    try:
+        yield
+    except (KeyboardInterrupt, GeneratorExit, MemoryError, ValueError):
+        raise
+    except BaseException as error:  # a panic in Rust is no Exception
+        cause = str(error).partition("\n")[0]
+        raise ValueError(
+            f"{source} is damaged, or not a table ({cause}). Export it again."
+        ) from error
+
+
+@dataclass
+class Plain:
+    """The columns that have held only plain numbers so far, and their decimal mark."""
+
+    columns: set[str] = field(default_factory=set)
+    mark: str = "."
+
+
 @dataclass(eq=False)
 class Table:
     """Columns go by their position as text ("0", "1"…), since polars reads names as patterns.
 
     `chunks(plain)` gives the rows below the header a piece at a time, so that a large file is
-    never held as text. Each piece has a column "line". Columns in `plain` may come as floats.
+    never held as text. Each piece has a column "line". Plain columns may come as floats.
     """
 
     source: str
     header: Header
-    chunks: Callable[[Collection[str]], Iterator[pl.DataFrame]]
+    chunks: Callable[[Plain], Iterator[pl.DataFrame]]
     sample: pl.DataFrame
     above: list[Row] = field(default_factory=list)
     usual_decimal: str = "."

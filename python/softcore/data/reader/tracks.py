@@ -92,12 +92,13 @@ def stacked(tracks: list[Track], *, timed: bool) -> list[Track]:
     joined: dict[tuple[int, ...], Track] = {}
     for (is_tag, name), indices in homes.items():
         parts = [tracks[index] for index in indices]
-        if (track := joined.get(tuple(indices))) is None:
+        if tuple(indices) not in joined:
             time = (
                 parts[0].time if len(parts) == 1 else np.concatenate([part.time for part in parts])
             )
             time = time if timed else np.arange(float(len(time)))
-            track = joined[tuple(indices)] = Track(parts[0].source, parts[0].batch, time, {}, {})
+            joined[tuple(indices)] = Track(parts[0].source, parts[0].batch, time, {}, {})
+        track = joined[tuple(indices)]
         values = pl.concat(
             [(part.tags if is_tag else part.labels)[name] for part in parts], rechunk=False
         )

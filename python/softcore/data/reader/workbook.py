@@ -10,7 +10,7 @@ import polars as pl
 from softcore.data.reader import words
 from softcore.data.reader.header import Row, find_header, holds_data
 from softcore.data.reader.request import Request, check_size
-from softcore.data.reader.table import SAMPLE_ROWS, Table
+from softcore.data.reader.table import SAMPLE_ROWS, Table, decoding
 
 MAX_SHEET_CELLS = 60_000_000
 MAX_UNPACKED = 2_000_000_000  # bytes
@@ -18,7 +18,7 @@ MAX_UNPACKED = 2_000_000_000  # bytes
 
 def sheet_tables(path: Path, sheet: str | None, request: Request) -> list[Table]:
     """The table on the named sheet, or on each visible sheet that has numbers."""
-    try:
+    with decoding(str(path)):
         _check_extent(path)
         book = fastexcel.read_excel(path.read_bytes())
         names = book.sheet_names
@@ -27,9 +27,6 @@ def sheet_tables(path: Path, sheet: str | None, request: Request) -> list[Table]
                 raise words.unknown(str(path), "sheet", sheet, names)
             names = [name]
         grids = {name: _grid(book, name, hidden=sheet is not None) for name in names}
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
-        cause = str(error).partition("\n")[0]
-        raise ValueError(f"{path} is not a workbook that can be read: {cause}.") from None
     tables = []
     for name, grid in grids.items():
         head = grid.head(SAMPLE_ROWS + (request.header_row or 0))

@@ -1,5 +1,7 @@
 """From a plant's wall clock to UTC."""
 
+from functools import reduce
+
 import numpy as np
 import polars as pl
 
@@ -18,7 +20,7 @@ def _instants(wall: Floats, zone: str, ambiguous: str) -> Floats:
     local = pl.Series(from_clock(wall, dated=True)).dt.replace_time_zone(
         zone, ambiguous=pl.Series([ambiguous]), non_existent="null"
     )
-    return local.to_physical().to_numpy() / 1e6
+    return np.divide(local.to_physical().to_numpy(), 1e6)
 
 
 def to_utc(wall: Floats, zone: str, source: str, *, latest: bool = False) -> Floats:
@@ -43,4 +45,4 @@ def in_repeated_hour(wall: Floats) -> Bools:
     """Which times fall in an hour that clocks somewhere ran twice."""
     zones = _CHANGING.split() if len(wall) else []
     twice = [_instants(wall, zone, "earliest") < _instants(wall, zone, "latest") for zone in zones]
-    return np.array(twice, bool).reshape(len(zones), len(wall)).any(axis=0)
+    return reduce(np.logical_or, twice, np.zeros(len(wall), bool))
