@@ -1,5 +1,6 @@
 """Simulated plants, and fetchers for public plant data."""
 
+from softcore.datasets.column import distillation_column
 from softcore.datasets.public import fetch_debutanizer, fetch_polymer, fetch_sulfur
 
-__all__ = ["fetch_debutanizer", "fetch_polymer", "fetch_sulfur"]
+__all__ = ["distillation_column", "fetch_debutanizer", "fetch_polymer", "fetch_sulfur"]
