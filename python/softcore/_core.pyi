@@ -108,3 +108,43 @@ class Engine:
     def ledger(self) -> tuple[Floats, Floats, Floats, Bools]: ...
     def copy(self) -> Engine: ...
     def state(self) -> bytes: ...
+
+# cleaning
+
+def causal_filter(history: History, periods: int, median: bool) -> Floats: ...
+def column_moments(x: Floats) -> tuple[list[float], list[float]]: ...
+
+# kpca
+
+_Scaler: TypeAlias = tuple[Floats, Floats]
+
+def kpca_centres(
+    x: Floats, scale: bool, max_rows: int, seed: int
+) -> tuple[Floats, Floats, Floats]: ...
+def median_distance(z: Floats) -> float: ...
+def kpca_fit(
+    centres: Floats, kernel: _Kernel, most: int, share: float | None
+) -> tuple[Floats, float, Floats, Floats]: ...
+def kpca_scores(
+    x: Floats, scaler: _Scaler, kernel: _Kernel, projection: tuple[Floats, Floats, Floats]
+) -> Floats: ...
+
+# network
+
+_NetworkPlan: TypeAlias = tuple[int, int, bool, float, float, int, int | None, float | None, int]
+_GridCell: TypeAlias = tuple[float, int, int, int, float]
+
+def network_search(
+    data: tuple[Floats, Floats],
+    inputs: bool | tuple[_Kernel, int, float | None, bool],
+    plan: _NetworkPlan,
+    grid: tuple[bool, bool, bool],
+) -> tuple[list[_GridCell], _GridCell, list[float]]: ...
+def network_fit(
+    x: Floats, y: Floats, alike: bool, plan: _NetworkPlan
+) -> tuple[_Scaler, Floats, int, tuple[Floats, Floats, int]]: ...
+def network_estimates(x: Floats, scaler: _Scaler, networks: Floats) -> Floats: ...
+
+# per_grade
+
+def per_grade_learner(fallback: Learner, own: dict[int, Learner]) -> Learner: ...

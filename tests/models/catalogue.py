@@ -1,6 +1,17 @@
 """Every regressor, with a small search budget. The shared suites run on each one listed here."""
 
-from softcore.models import LSSVR, PLS, DynamicPLS, KernelOLS, LocalPLS, MovingWindowPLS
+from softcore.models import (
+    LSSVR,
+    PLS,
+    BaggedNetworks,
+    DynamicPLS,
+    KernelOLS,
+    KPCABagging,
+    LMNetwork,
+    LocalPLS,
+    MovingWindowPLS,
+    PerGrade,
+)
 
 # Models that treat rows independently.
 ROW_MODELS = [
@@ -8,12 +19,16 @@ ROW_MODELS = [
     LocalPLS(),
     KernelOLS(n_particles=4, max_iter=2),
     LSSVR(n_particles=4, max_iter=2),
+    LMNetwork(),
+    BaggedNetworks(hidden=3, n_estimators=3, max_iter=10),
+    KPCABagging(hidden=3, n_estimators=3, max_iter=10),
 ]
 
 # Models that read lags or grades, and so take a ProcessData.
 LAGGED_MODELS = [
     DynamicPLS(max_delay=3, population=4, generations=2),
     MovingWindowPLS(max_delay=3, population=4, generations=2),
+    PerGrade(PLS()),
 ]
 
 MODELS = ROW_MODELS + LAGGED_MODELS

@@ -2,5 +2,12 @@
 
 from softcore.datasets.column import distillation_column
 from softcore.datasets.public import fetch_debutanizer, fetch_polymer, fetch_sulfur
+from softcore.datasets.reactor import polymer_reactor
 
-__all__ = ["distillation_column", "fetch_debutanizer", "fetch_polymer", "fetch_sulfur"]
+__all__ = [
+    "distillation_column",
+    "fetch_debutanizer",
+    "fetch_polymer",
+    "fetch_sulfur",
+    "polymer_reactor",
+]

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
@@ -78,3 +78,11 @@ class LaggedRegressor(RegressorMixin, BaseEstimator):
             raise ValueError(f"y has {len(y)} entries, but X has {rows} rows.")
         row = np.flatnonzero(np.isfinite(y.reshape(rows, -1)).all(axis=1))
         return row, floats(y[row])
+
+
+def fit_clone(model: Any, data: ProcessData) -> Any:
+    """A fitted copy of `model`. One that treats rows independently gets the rows with labs."""
+    if isinstance(model, LaggedRegressor):
+        return clone(model).fit(data)
+    labs = data.known_labs()
+    return clone(model).fit(data.X[labs.row], labs.value)

@@ -8,6 +8,7 @@ from softcore import _core
 from softcore._arrays import Bools
 from softcore.data import ProcessData
 from softcore.data.labels import run_starts
+from softcore.models._lagged import fit_clone
 from softcore.sensor import plug
 
 # The first two thirds must hold this many labs for a rehearsal on the rest to mean anything.
@@ -25,7 +26,7 @@ def stand_up(
     held = np.zeros(len(known), bool)
     clean = history.replaced(reports=known[~held].as_reported())
     trial = _rehearsal(model, clean, max_lab_age)
-    model = plug.fitted(model, clean.replaced(X=engine.filled()))
+    model = fit_clone(model, clean.replaced(X=engine.filled()))
     _start(engine, model, history, held)
     if trial is not None:
         engine.calibrate(trial)
@@ -42,7 +43,7 @@ def _rehearsal(model: Any, history: ProcessData, max_lab_age: float) -> _core.En
         return None
     engine = _core.Engine.observe(early.rows, history.period, history.max_gap, max_lab_age)
     try:
-        model = plug.fitted(model, early.replaced(X=engine.filled()))
+        model = fit_clone(model, early.replaced(X=engine.filled()))
         _start(engine, model, early, np.zeros(len(early.reports), bool))
     except ValueError:
         # Too few labs for this model, if the fit on all of them works; if not, that one says why.

@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from softcore._arrays import Floats, floats
 from softcore.data import ProcessData
 from softcore.models._lagged import LaggedRegressor
+from softcore.models.per_grade import PerGrade
 
 Predict = Callable[[Floats], tuple[Floats, Floats]]
 
@@ -34,19 +35,13 @@ def seeded_clone(model: Any, random_state: Any) -> Any:
     return model.set_params(**{name: random_state for name in seeds if not parameters[name]})
 
 
-def fitted(model: Any, data: ProcessData) -> Any:
-    """A copy of `model`, fitted on filled rows and screened labs."""
-    if isinstance(model, LaggedRegressor):
-        return clone(model).fit(data)
-    labs = data.known_labs()
-    return clone(model).fit(data.X[labs.row], labs.value)
-
-
 def is_learner(model: Any) -> bool:
     return hasattr(model, "_learner")
 
 
 def gives_std(model: Any) -> bool:
+    if isinstance(model, PerGrade):
+        return gives_std(model.fallback_)
     last = model[-1] if isinstance(model, Pipeline) else model
     return "return_std" in signature(last.predict).parameters
 

@@ -1,12 +1,15 @@
 //! The numerics of softcore. Nothing here knows of Python.
 
+pub mod cleaning;
 pub mod error;
 pub mod gp;
 pub mod kernel;
+pub mod kpca;
 pub mod lags;
 pub mod linalg;
 pub mod lssvr;
 pub mod monitor;
+pub mod network;
 pub mod ols;
 pub mod online;
 pub mod optimize;

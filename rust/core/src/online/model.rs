@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::per_grade::PerGrade;
 use crate::tape::Tape;
 use crate::{Monitor, Result, pls};
 
@@ -73,17 +74,23 @@ pub enum Learner {
     DynamicPls(pls::Dynamic),
     LocalPls(pls::Local),
     MovingWindowPls(Box<pls::MovingWindow>),
+    PerGrade(PerGrade),
 }
 
 impl Learner {
     /// Takes over what a trial of the same kind of model learned from its honest errors.
-    pub fn inherit(&mut self, _trial: &Self) {}
+    pub fn inherit(&mut self, trial: &Self) {
+        if let (Self::PerGrade(model), Self::PerGrade(trial)) = (self, trial) {
+            model.inherit(trial);
+        }
+    }
 
     pub fn model(&mut self) -> &mut dyn Model {
         match self {
             Self::DynamicPls(model) => model,
             Self::LocalPls(model) => model,
             Self::MovingWindowPls(model) => model.as_mut(),
+            Self::PerGrade(model) => model,
         }
     }
 }
