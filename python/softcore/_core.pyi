@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Self, TypeAlias, final
+from typing import Any, Self, TypeAlias, final
 
 from softcore._arrays import Bools, Codes, Floats, Ids, Ints
 
@@ -148,3 +148,26 @@ def network_estimates(x: Floats, scaler: _Scaler, networks: Floats) -> Floats: .
 # per_grade
 
 def per_grade_learner(fallback: Learner, own: dict[int, Learner]) -> Learner: ...
+
+# gp
+
+_Gp: TypeAlias = dict[str, Any]
+
+def gp_fit(
+    x: Floats, y: Floats, start: list[float] | None, max_steps: int
+) -> tuple[Floats, float, _Gp]: ...
+def gp_likelihood(
+    x: Floats, y: Floats, theta: list[float], with_gradient: bool
+) -> tuple[float, Floats]: ...
+def gp_means(gp: _Gp, x: Floats) -> Floats: ...
+def gp_guesses(gp: _Gp, x: Floats) -> list[Floats]: ...
+def spread_rows(x: Floats, count: int) -> list[int]: ...
+def select_tags(x: Floats, y: Floats | None, count: int | None) -> list[int]: ...
+
+# dynamic_gpr
+
+_DynamicGpr: TypeAlias = tuple[bool, list[int], dict[str, float], _Gp, _Gp | None]
+
+def dynamic_gpr_fit(history: History, search: dict[str, Any]) -> dict[str, Any]: ...
+def dynamic_gpr_predict(model: _DynamicGpr, history: History) -> list[Floats]: ...
+def dynamic_gpr_learner(model: _DynamicGpr) -> Learner: ...

@@ -4,7 +4,9 @@ from softcore.models import (
     LSSVR,
     PLS,
     BaggedNetworks,
+    DynamicGPR,
     DynamicPLS,
+    GaussianProcess,
     KernelOLS,
     KPCABagging,
     LMNetwork,
@@ -17,6 +19,7 @@ from softcore.models import (
 ROW_MODELS = [
     PLS(),
     LocalPLS(),
+    GaussianProcess(max_steps=10),
     KernelOLS(n_particles=4, max_iter=2),
     LSSVR(n_particles=4, max_iter=2),
     LMNetwork(),
@@ -26,6 +29,7 @@ ROW_MODELS = [
 
 # Models that read lags or grades, and so take a ProcessData.
 LAGGED_MODELS = [
+    DynamicGPR(max_order=2, max_rows=60, max_steps=5),
     DynamicPLS(max_delay=3, population=4, generations=2),
     MovingWindowPLS(max_delay=3, population=4, generations=2),
     PerGrade(PLS()),

@@ -3,6 +3,8 @@
 
 mod cleaning;
 mod convert;
+mod dynamic_gpr;
+mod gp;
 mod job;
 mod kernel;
 mod kpca;
@@ -21,6 +23,8 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     cleaning::register(module)?;
     convert::register(module)?;
+    dynamic_gpr::register(module)?;
+    gp::register(module)?;
     job::register(module)?;
     kernel::register(module)?;
     kpca::register(module)?;

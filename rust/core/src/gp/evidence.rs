@@ -36,9 +36,7 @@ impl Evidence {
     pub fn loss(&mut self, y: &[f64], monitor: &Monitor) -> Result<f64> {
         self.factor.refactor(&self.covariance, monitor)?;
         self.alpha = self.factor.solve(y);
-        let misfit = vectorised!(simd => dot(simd, y, &self.alpha));
-        let constant = y.len() as f64 * std::f64::consts::TAU.ln();
-        Ok(0.5 * (misfit + constant) + self.factor.log_determinant())
+        Ok(self.factor.loss(y, &self.alpha))
     }
 
     /// The negative log likelihood of y. Sets α and W.

@@ -89,10 +89,12 @@ impl Factor<'_> {
         Ok(())
     }
 
-    /// ln det L.
-    pub fn log_determinant(&self) -> f64 {
+    /// ½ yᵀα + Σ ln Lᵢᵢ + (n/2) ln 2π, the negative log likelihood of y.
+    pub fn loss(&self, y: &[f64], alpha: &[f64]) -> f64 {
         let reciprocal = |row: usize| self.panels[panel_start(row / LANES) + row][row % LANES];
-        -(0..self.order).map(|row| reciprocal(row).ln()).sum::<f64>()
+        let log_determinant = -(0..self.order).map(|row| reciprocal(row).ln()).sum::<f64>();
+        let misfit = vectorised!(simd => dot(simd, y, alpha));
+        0.5 * (misfit + self.order as f64 * std::f64::consts::TAU.ln()) + log_determinant
     }
 
     /// L⁻¹b, padded with zeros.

@@ -54,6 +54,16 @@ impl<'a> Posterior<'a> {
         Ok(Self { factor, y: y.into(), alpha: alpha.into() })
     }
 
+    pub fn into_owned(self) -> Posterior<'static> {
+        let factor = Factor { panels: self.factor.panels.into_owned().into(), ..self.factor };
+        Posterior { factor, y: self.y.into_owned().into(), alpha: self.alpha.into_owned().into() }
+    }
+
+    /// The negative log likelihood of the labs held.
+    pub fn loss(&self) -> f64 {
+        self.factor.loss(&self.y, &self.alpha)
+    }
+
     /// The labs' values, in the order of K.
     pub fn y(&self) -> &[f64] {
         &self.y

@@ -39,6 +39,12 @@ impl Centres {
         self.count
     }
 
+    /// One input of the centres, a panel at a time. The last is padded with zeros.
+    #[inline(always)]
+    pub fn input(&self, input: usize) -> impl Iterator<Item = &[f64; PANEL]> {
+        self.values.as_chunks().0.iter().skip(input).step_by(self.inputs)
+    }
+
     /// About how many multiply-adds it takes to meet `rows` rows.
     pub fn work(&self, rows: usize) -> usize {
         rows * self.count * (self.inputs + 24)

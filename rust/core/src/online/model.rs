@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::per_grade::PerGrade;
+use crate::gp::dynamic::DynamicGpr;
 use crate::tape::Tape;
 use crate::{Monitor, Result, pls};
 
@@ -75,6 +76,7 @@ pub enum Learner {
     LocalPls(pls::Local),
     MovingWindowPls(Box<pls::MovingWindow>),
     PerGrade(PerGrade),
+    DynamicGpr(Box<DynamicGpr>),
 }
 
 impl Learner {
@@ -91,6 +93,7 @@ impl Learner {
             Self::LocalPls(model) => model,
             Self::MovingWindowPls(model) => model.as_mut(),
             Self::PerGrade(model) => model,
+            Self::DynamicGpr(model) => model.as_mut(),
         }
     }
 }
