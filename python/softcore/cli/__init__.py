@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from softcore.cli.fit import fit
 from softcore.cli.read import read
 
 
@@ -25,4 +26,5 @@ def main() -> None:
     """Soft sensors: estimate a slow lab result from a plant's fast measurements."""
 
 
+main.add_command(fit)
 main.add_command(read)

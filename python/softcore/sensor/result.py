@@ -1,26 +1,20 @@
 """What a replay gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from softcore import metrics
 from softcore._arrays import Bools, Codes, Floats
+from softcore._methods import title_of
 from softcore.data import ProcessData
 from softcore.data.labs import Labs
 from softcore.sensor import status
-
-
-class PastLabs(NamedTuple):
-    """The latest labs that a sensor has seen, up to a thousand, in the order sampled."""
-
-    sampled: Floats
-    value: Floats
-    age: Floats  # periods since the lab's batch began
-    held: Bools
+from softcore.sensor.baselines import PastLabs, free_estimates
+from softcore.sensor.verdict import Verdict, doubtful_labs, judge, plain
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +34,7 @@ class ReplayResult:
     faults: Codes
     held: Bools  # for each of `data.reports`: whether the gate still held it at the end
     past: PastLabs | None  # None where batches were left out in turn
+    whole: ProcessData | None = None  # the history and `data` together, where that is known
 
     @property
     def time(self) -> NDArray[Any]:
@@ -66,3 +61,34 @@ class ReplayResult:
         return metrics.scores(
             self.scored_labs.value, self.value[rows], self.lower[rows], self.upper[rows]
         )
+
+    @cached_property
+    def doubtful(self) -> Bools:
+        """Which of `scored_labs` were held, or are lone leaps that the gate let through."""
+        labs, reports = self.scored_labs, self.data.reports
+        held = replace(reports, value=self.held.astype(float))[reports.row >= 0].final().value
+        return doubtful_labs(labs.value, self.value[labs.row], held > 0)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Whether the sensor beats the best estimate that the plant has for free."""
+        return self.judged_without(self.doubtful)
+
+    def judged_without(self, set_aside: Bools) -> Verdict:
+        """The verdict, with these of `scored_labs` left out."""
+        labs = self.scored_labs
+        issued = np.array([column[labs.row] for column in (self.value, self.lower, self.upper)])
+        free = free_estimates(self.data, self.past, labs.row) if len(labs) else {}
+        return judge(labs.value, issued, free, labs.batch, set_aside)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The verdict, and the scores over every lab, as JSON takes them."""
+        return {
+            "target": self.data.target,
+            "method": title_of(self.model),
+            "verdict": self.verdict.to_dict(),
+            "rows": len(self.data),
+            "labs": len(self.scored_labs),
+            "scores": plain(self.scores),
+            "baselines": plain(self.verdict.baselines_on_all),
+        }

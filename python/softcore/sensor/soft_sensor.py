@@ -16,8 +16,9 @@ from softcore.data.clock import from_clock, moment_on, span, spell
 from softcore.data.labels import label_id, label_ids, run_starts
 from softcore.data.labs import Labs
 from softcore.sensor import handover, model_file, plug, status
+from softcore.sensor.baselines import PastLabs
 from softcore.sensor.fitting import stand_up
-from softcore.sensor.result import PastLabs, ReplayResult
+from softcore.sensor.result import ReplayResult
 from softcore.sensor.status import Estimate, LabOutcome
 
 # Periods of rows held by default, and batches remembered so that none is replayed twice.
@@ -90,7 +91,8 @@ class SoftSensor(BaseEstimator):
     def replay(self, data: ProcessData) -> ReplayResult:
         """Play `data` through a copy of the sensor, in the order that things were known."""
         _check_data(data, "replay")
-        engine, past = self._loop.copy(), PastLabs(*self._loop.ledger())
+        engine = self._loop.copy()
+        past = PastLabs(*engine.ledger(), self.period_, engine.last()[1])
         readings = handover.matched_columns(data, self.tags_, named=self.named_)
         clock, labs = self._timeline(data)
         rows = readings, clock, data.batch_ids, data.grade_ids

@@ -1,0 +1,1 @@
+"""The HTML page. It takes plain arrays and text, and knows nothing of sensors."""

@@ -1,0 +1,192 @@
+"""Is the sensor better than what the plant has for free?"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from softcore import metrics
+from softcore._arrays import Bools, Floats, Ids
+from softcore.report.words import count, figure, percent
+from softcore.sensor.baselines import TREND, jump_limit
+from softcore.sensor.gain import Gain, gain
+
+DEPLOY, MARGINAL, DO_NOT_DEPLOY = "deploy", "marginal", "do not deploy"
+_WORTHWHILE, _NEGLIGIBLE = 0.10, 0.02
+_FEWEST_LABS, _FEWEST_BLOCKS = 20, 4
+# Past this share, doubtful labs are no longer slips of the pen but the way the product behaves.
+_MOST_SET_ASIDE = 0.15
+_POOR_COVERAGE = 0.85
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Verdict:
+    """The replay's error against the best estimate that needs no sensor.
+
+    Attributes
+    ----------
+    decision : "deploy", "marginal" or "do not deploy"
+    reason : str
+    caveats : tuple of str
+    gain : float
+        1 − the sensor's RMSE / that of the best baseline.
+    gain_interval : (float, float)
+        95%, by block bootstrap. NaN where there are too few labs to resample.
+    enough_labs : bool
+    baseline : str or None
+        The best of `baselines`; None if no lab was drawn.
+    scores, baselines : Scores, and a dict of them
+        Over the labs that were not set aside. `baselines_on_all` is over every lab.
+    set_aside : array of bool
+        For each lab drawn in the replay, whether it was held, or is a lone leap, and so not judged.
+    estimates : dict of arrays
+        Each baseline's estimate for each of those labs.
+    """
+
+    decision: str
+    reason: str
+    caveats: tuple[str, ...]
+    gain: float
+    gain_interval: tuple[float, float]
+    enough_labs: bool
+    baseline: str | None
+    scores: metrics.Scores
+    baselines: dict[str, metrics.Scores]
+    baselines_on_all: dict[str, metrics.Scores]
+    set_aside: Bools
+    estimates: dict[str, Floats]
+
+    @property
+    def n_labs(self) -> int:
+        """How many labs it rests on."""
+        return int((~self.set_aside).sum())
+
+    def __str__(self) -> str:
+        return " ".join([f"{self.decision.capitalize()}.", self.reason, *self.caveats])
+
+    def __repr__(self) -> str:
+        return f"<Verdict: {self}>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Without the arrays, and with None for NaN, as JSON takes it."""
+        names = "decision reason caveats gain gain_interval enough_labs n_labs baseline scores"
+        fields = {name: getattr(self, name) for name in (*names.split(), "baselines")}
+        return {name: plain(value) for name, value in fields.items()} | {
+            "n_set_aside": int(self.set_aside.sum())
+        }
+
+
+def plain(value: Any) -> Any:
+    """Nested numbers as JSON takes them."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not np.isfinite(value) else value
+
+
+def doubtful_labs(labs: Floats, estimate: Floats, held: Bools) -> Bools:
+    """The held labs, and those far from the estimate and from both their neighbours.
+
+    A typo adds the same huge error to every contender, which would hide any difference.
+    """
+    doubtful = held.copy()
+    if len(labs) > 2:
+        around = np.pad(labs, 1, mode="reflect")
+        nearest = abs(labs - [around[:-2], around[2:], estimate]).min(axis=0)
+        doubtful |= nearest > jump_limit(labs)
+    too_many = doubtful.sum() > max(_MOST_SET_ASIDE * len(labs), min(2, len(labs) - 1))
+    return np.zeros_like(held) if too_many else doubtful
+
+
+def judge(
+    labs: Floats, issued: Floats, free: dict[str, Floats], batch: Ids, set_aside: Bools
+) -> Verdict:
+    """`issued` is the value, lower and upper bound at each lab; `free` has `free_estimates`."""
+    kept = ~set_aside
+    judged = np.where(kept, labs, np.nan)
+    estimates = {
+        name: variants[((variants - labs)[:, kept] ** 2).sum(axis=1).argmin()]
+        for name, variants in free.items()
+    }
+    scores = metrics.scores(judged, *issued)
+    trend_rmse = metrics.rmse(judged, estimates.pop(TREND, labs))
+    baselines = {name: metrics.scores(judged, values) for name, values in estimates.items()}
+    best, found, enough = None, Gain(np.nan, np.nan, np.nan, 0), False
+    decision, reason = DO_NOT_DEPLOY, "No lab was drawn in the replay: too few labs to tell."
+    if kept.any():
+        best = min(baselines, key=lambda name: baselines[name].rmse)
+        errors = (np.array([issued[0], *estimates.values()]) - labs)[:, kept]
+        # Errors at the level of rounding are equal, and nothing is divided by zero.
+        errors /= abs(labs[kept]).max() or 1.0
+        found = gain(np.maximum(errors**2, 1e-26), batch[kept])
+        enough = bool(kept.sum() >= _FEWEST_LABS and found.blocks >= _FEWEST_BLOCKS)
+        decision, why = _decide(found, int(kept.sum()), enough)
+        if decision == DEPLOY and scores.rmse > (1 - _WORTHWHILE) * trend_rmse:
+            decision = MARGINAL
+            why += (
+                " But the tags add little: extending the labs' own trend gives an error of "
+                f"{figure(trend_rmse)}."
+            )
+        reason = f"{_comparison(found, scores.rmse, baselines[best].rmse, best)} {why}"
+    return Verdict(
+        decision,
+        reason,
+        _caveats(scores, set_aside, enough),
+        found.value,
+        (found.lower, found.upper),
+        enough,
+        best,
+        scores,
+        baselines,
+        {name: metrics.scores(labs, values) for name, values in estimates.items()},
+        set_aside,
+        estimates,
+    )
+
+
+def _decide(found: Gain, labs: int, enough: bool) -> tuple[str, str]:
+    decision = MARGINAL if found.value > _NEGLIGIBLE else DO_NOT_DEPLOY
+    if not enough:
+        alike = ", whose errors move together" if labs >= _FEWEST_LABS else ""
+        return decision, (
+            f"That rests on {count(labs, 'lab')}{alike}: too few labs to tell. "
+            "Test again on a longer history."
+        )
+    spread = (
+        f"Over {labs:,} labs the gain lies between {percent(found.lower)} and "
+        f"{percent(found.upper)} (95% interval)"
+    )
+    if decision == DO_NOT_DEPLOY:
+        return decision, f"{spread}. The sensor adds nothing to what the labs already say."
+    if found.lower <= 0:
+        return decision, f"{spread}, so it may be luck."
+    if found.value < _WORTHWHILE:
+        return decision, f"{spread}: real, but under {percent(_WORTHWHILE)}."
+    return DEPLOY, f"{spread}."
+
+
+def _comparison(found: Gain, rmse: float, free_rmse: float, baseline: str) -> str:
+    if abs(found.value) < 0.005:
+        relation = "the same as"
+    elif found.value < -1 and free_rmse:
+        relation = f"{figure(1 - found.value, 2)} times"
+    elif found.value < -1:
+        relation = "above"
+    else:
+        relation = f"{percent(abs(found.value))} {'below' if found.value > 0 else 'above'}"
+    return (
+        f"The sensor's typical error, {figure(rmse)}, is {relation} that of the best estimate "
+        f"without a sensor (the {baseline}, {figure(free_rmse)})."
+    )
+
+
+def _caveats(scores: metrics.Scores, set_aside: Bools, enough: bool) -> tuple[str, ...]:
+    caveats = []
+    if set_aside.any():
+        caveats.append(f"This leaves out {count(set_aside.sum(), 'lab')} held as implausible.")
+    if enough and scores.coverage < _POOR_COVERAGE:
+        caveats.append(
+            f"Its 95% interval was too narrow: only {percent(scores.coverage)} of labs fell inside."
+        )
+    return tuple(caveats)
