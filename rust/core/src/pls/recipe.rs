@@ -47,6 +47,6 @@ impl Recipe {
 
     /// The same by the faster form.
     pub fn work(&self, rows: usize) -> usize {
-        self.work_by_rows(rows).min(self.work_by_moments(rows, rows / 4 + 32))
+        self.work_by_rows(rows).min(self.work_by_moments(rows, rows / 8 + 32))
     }
 }
