@@ -63,30 +63,20 @@ impl Pls {
 
     /// Fits at least one row, by the form that is faster for the shape.
     pub(super) fn fit(&mut self, rows: &impl Source, monitor: &Monitor) -> Result<()> {
-        if self.recipe.work(rows.count()) < self.recipe.work_by_rows(rows.count()) {
-            return self.extract(&Moments::of(rows, self.recipe.columns(), monitor)?, monitor);
+        if self.recipe.suits_moments(rows.count()) {
+            return self.extract(&mut Moments::of(rows, self.recipe.columns(), monitor)?, monitor);
         }
-        self.fit_weighted(rows, None, monitor)
-    }
-
-    /// The largest of `weights` must be 1.
-    pub(super) fn fit_weighted(
-        &mut self,
-        rows: &impl Source,
-        weights: Option<&[f64]>,
-        monitor: &Monitor,
-    ) -> Result<()> {
         let mut centred =
             self.centred.take().unwrap_or_else(|| Centred::new(self.recipe.columns()));
-        centred.read(rows, weights);
-        self.extract(&centred, monitor)?;
+        centred.read(rows);
+        self.extract(&mut centred, monitor)?;
         self.centred = Some(centred);
         Ok(())
     }
 
     /// Per component: w is the leading direction of S = XᵀY, r = w − RPᵀw, tᵀt = rᵀXᵀXr,
     /// p = XᵀXr/tᵀt, q = Sᵀr/tᵀt, and S ← S − tᵀt·pqᵀ.
-    pub(super) fn extract(&mut self, scatter: &impl Scatter, monitor: &Monitor) -> Result<()> {
+    pub(super) fn extract(&mut self, scatter: &mut impl Scatter, monitor: &Monitor) -> Result<()> {
         let Recipe { inputs, outputs, .. } = self.recipe;
         let (possible, negligible) = self.begin(scatter.spread());
         for output in 0..outputs {

@@ -2,23 +2,24 @@
 
 use std::ops::Range;
 
-use ndarray::Array2;
+use ndarray::{Array2, s};
 use serde::{Deserialize, Serialize};
 
 use super::components::Pls;
 use super::linear::Linear;
 use super::recipe::{Recipe, Scaling};
+use super::replay::MOST_REPLAYED;
 use super::scatter::Spread;
 use super::search::{Budget, Memory, Structure, Wishes};
-use super::table::Table;
+use super::table::{Source, lanes};
 use super::window::Window;
 use crate::lags::{Delay, Lags};
 use crate::online::model::{Guess, Lab, Model};
-use crate::simd::padded;
+use crate::simd::*;
 use crate::tape::{Labs, Tape};
 use crate::{Error, Monitor, Result, ensure};
 
-/// The most lagged readings that a fit will hold at once: 2 GB.
+/// The most numbers that a fit will hold at once: 2 GB.
 const MOST_VALUES: usize = 250_000_000;
 
 #[derive(Debug, Clone)]
@@ -46,29 +47,63 @@ pub fn fit_lagged(
         return Err(Error::TooFewLabs { needed: 1, got: 0 });
     }
     let columns = wishes.most_columns(tape.width);
+    // A fit holds either its rows or their scatter matrix, and a search holds some of the rows.
+    let values = columns * count.min(columns.max(MOST_REPLAYED));
     ensure!(
-        count * columns <= MOST_VALUES,
+        values <= MOST_VALUES,
         "{count} labs with {columns} lagged inputs each need {:.1} GB, and the limit is 2: \
-         narrow the delays, or use a shorter history.",
-        (count * columns) as f64 * 8e-9
+         narrow the delays.",
+        values as f64 * 8e-9
     );
     let (mut structure, trace, evaluations) = wishes.search(tape, labs, budget, monitor)?;
     let lags = Lags::new(&structure.delays, tape.width)?;
     let inputs = lags.columns();
-    let mut table = Table::zeros(count, inputs + labs.y.ncols());
-    for (out, &row) in table.rows_mut().zip(labs.row) {
-        monitor.check()?;
-        lags.read(tape, row, out);
-    }
-    let recipe = wishes.recipe(&mut table, inputs, labs.y, structure.components);
-    let weight = Spread::of(&table.all(), recipe.columns()).weights()[..inputs].to_vec();
+    let (outputs, components) = (labs.y.ncols(), structure.components);
+    let latest = |labs_used: usize| {
+        let first = count.saturating_sub(labs_used);
+        let (row, y) = (&labs.row[first..], labs.y.slice(s![first.., ..]).to_owned());
+        LaggedLabs { tape, lags: &lags, inputs, row, y }
+    };
+    let weight = Spread::of(&latest(count), inputs + outputs, monitor)?.weights();
+    let recipe =
+        Recipe { inputs, outputs, components, scaling: wishes.scaling(|| Ok(weight.clone()))? };
     structure.components = recipe.possible(structure.window).max(1);
     let mut pls = Pls::new(recipe);
-    pls.fit(&table.block(count.saturating_sub(structure.window)..count), monitor)?;
+    pls.fit(&latest(structure.window), monitor)?;
     if let Memory::Whole = wishes.memory {
         structure.components = pls.components();
     }
-    Ok(LaggedFit { structure, linear: pls.linear(), weight, trace, evaluations })
+    Ok(LaggedFit {
+        structure,
+        linear: pls.linear(),
+        weight: weight[..inputs].to_vec(),
+        trace,
+        evaluations,
+    })
+}
+
+/// Labs beside their lagged readings, which are read from the tape as they are needed.
+struct LaggedLabs<'a> {
+    tape: &'a Tape,
+    lags: &'a Lags,
+    inputs: usize,
+    row: &'a [usize],
+    y: Array2<f64>,
+}
+
+impl Source for LaggedLabs<'_> {
+    fn count(&self) -> usize {
+        self.row.len()
+    }
+
+    #[inline(always)]
+    fn offset<S: Simd>(&self, simd: S, lab: usize, origin: &[f64], out: &mut [f64]) {
+        self.lags.read(self.tape, self.row[lab], out);
+        out[self.inputs..].iter_mut().zip(self.y.row(lab)).for_each(|(out, y)| *out = *y);
+        for at in lanes(out.len()) {
+            store(load(simd, out, at) - load(simd, origin, at), out, at);
+        }
+    }
 }
 
 /// A fixed linear model of lagged tags.

@@ -9,7 +9,8 @@ use super::components::Pls;
 use super::library::Library;
 use super::recipe::{Recipe, Scaling};
 use super::scatter::Spread;
-use super::table::{Block, Joined, Source, lanes};
+use super::table::{Block, Joined, Source, Table, lanes};
+use super::weighted::Weighted;
 use super::{first_lowest, folds};
 use crate::online::model::{Guess, Lab, Model};
 use crate::simd::*;
@@ -38,7 +39,7 @@ impl LocalSettings {
         latest: usize,
         monitor: &Monitor,
     ) -> Result<Self> {
-        let weight = Spread::of(data, data.inputs + data.outputs).weights();
+        let weight = Spread::of(data, data.inputs + data.outputs, monitor)?.weights();
         let weight = weight[..data.inputs + data.outputs].to_vec();
         let most = components.unwrap_or(MOST_COMPONENTS).min(data.inputs);
         let untuned = Self { weight, components: most, locality: locality.unwrap_or(1.0) };
@@ -46,32 +47,34 @@ impl LocalSettings {
             return Ok(untuned);
         }
         let table = data.table(data.count().saturating_sub(latest)..data.count());
-        let (labs, localities) =
-            (table.all(), locality.map_or(LOCALITIES.to_vec(), |one| vec![one]));
-        let (step, folds) =
-            (labs.count().div_ceil(MOST_QUERIES), Vec::from_iter(folds(labs.count())));
-        let mut errors = Vec::new();
+        let localities = locality.map_or(LOCALITIES.to_vec(), |given| vec![given]);
+        let fewest = if components.is_some() { most } else { 1 };
+        let (mut tried, mut errors) = (Vec::new(), Vec::new());
         for (done, &locality) in localities.iter().enumerate() {
             monitor.report("Choosing the locality", done, localities.len(), f64::NAN)?;
             let settings = Self { locality, ..untuned.clone() };
-            let parts = parallel::map(folds.len(), usize::MAX, |fold| {
-                let (mut fitter, mut errors) =
-                    (Fitter::new(&settings, data.inputs), vec![0.0; most]);
-                for lab in folds[fold].clone().step_by(step).map(|lab| table.row(lab)) {
-                    let pls = fitter.around(lab, labs, folds[fold].clone(), monitor)?;
-                    pls.add_errors(lab, &settings.weight[data.inputs..], &mut errors);
-                }
-                Ok(errors)
-            });
-            let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
-            let tried = if components.is_some() { most - 1..most } else { 0..most };
-            errors.extend(
-                tried.map(|k| (parts.iter().map(|part| part[k]).sum::<f64>(), k + 1, locality)),
-            );
+            errors.extend(&settings.held_out_errors(&table, data.inputs, monitor)?[fewest - 1..]);
+            tried.extend((fewest..=most).map(|components| (components, locality)));
         }
-        let (_, components, locality) =
-            errors[first_lowest(&Vec::from_iter(errors.iter().map(|e| e.0)))];
+        let (components, locality) = tried[first_lowest(&errors)];
         Ok(Self { components, locality, ..untuned })
+    }
+
+    /// The squared error on labs from held-out blocks, with 1, 2, … components.
+    fn held_out_errors(&self, labs: &Table, inputs: usize, monitor: &Monitor) -> Result<Vec<f64>> {
+        let (count, columns) = (labs.all().count(), labs.all().transposed(self.weight.len()));
+        let folds: Vec<_> = folds(count).collect();
+        let parts = parallel::map(folds.len(), self.work(count, count), |fold| {
+            let mut fitter = Fitter::new(self, inputs, &columns, count);
+            let mut errors = vec![0.0; self.components];
+            for lab in folds[fold].clone().step_by(count.div_ceil(MOST_QUERIES)) {
+                let pls = fitter.around(labs.row(lab), folds[fold].clone(), monitor)?;
+                pls.add_errors(labs.row(lab), &self.weight[inputs..], &mut errors);
+            }
+            Ok(errors)
+        });
+        let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
+        Ok((0..self.components).map(|k| parts.iter().map(|part| part[k]).sum()).collect())
     }
 
     /// About how long `queries` take on a library of `labs`, in multiply-adds.
@@ -97,14 +100,16 @@ impl LocalSettings {
         if labs.count() == 0 {
             return Ok(estimates);
         }
+        let columns = labs.transposed(self.weight.len());
         let piece = rows.div_ceil(4 * parallel::threads());
         let work = self.work(labs.count(), rows);
         let values = estimates.as_slice_mut().expect("C order");
         parallel::for_each_chunk(values, piece * outputs, work, |index, out| {
-            let (mut fitter, mut query) = (Fitter::new(self, inputs), vec![0.0; labs.width]);
+            let mut fitter = Fitter::new(self, inputs, &columns, labs.count());
+            let mut query = vec![0.0; labs.width];
             for (row, out) in (index * piece..).zip(out.chunks_exact_mut(outputs)) {
                 query.iter_mut().zip(x.row(row)).for_each(|(query, x)| *query = *x);
-                let Ok(pls) = fitter.around(&query, labs, 0..0, monitor) else { return };
+                let Ok(pls) = fitter.around(&query, 0..0, monitor) else { return };
                 pls.estimate(&query, out);
             }
         });
@@ -113,63 +118,64 @@ impl LocalSettings {
 }
 
 /// The room for one thread's fits.
-struct Fitter {
+struct Fitter<'a> {
+    settings: &'a LocalSettings,
+    /// The library, with a row per column.
+    columns: &'a Table,
+    labs: usize,
+    /// Each lab's distance, and then its weight.
+    nearness: Table,
+    scatter: Weighted,
     pls: Pls,
-    /// The inputs' weights, padded with zeros.
-    metric: Vec<f64>,
-    locality: f64,
-    nearness: Vec<f64>,
 }
 
-impl Fitter {
-    fn new(settings: &LocalSettings, inputs: usize) -> Self {
-        let LocalSettings { ref weight, components, locality } = *settings;
+/// Squared distances stop here, so that their spread can be summed.
+const FARTHEST: f64 = 1e280;
+
+impl<'a> Fitter<'a> {
+    fn new(settings: &'a LocalSettings, inputs: usize, columns: &'a Table, labs: usize) -> Self {
+        let LocalSettings { ref weight, components, .. } = *settings;
         let (outputs, scaling) = (weight.len() - inputs, Scaling::Fixed(weight.clone()));
-        let mut metric = weight[..inputs].to_vec();
-        metric.resize(padded(weight.len()), 0.0);
         let pls = Pls::new(Recipe { inputs, outputs, components, scaling });
-        Self { pls, metric, locality, nearness: Vec::new() }
+        let (nearness, scatter) = (Table::zeros(1, labs), Weighted::new(labs, weight.len()));
+        Self { settings, columns, labs, nearness, scatter, pls }
     }
 
     /// PLS with lab n weighted by exp(−dₙ/(φ·std(d))), d being the distance to `query`.
     fn around(
         &mut self,
         query: &[f64],
-        labs: Block,
         held_out: Range<usize>,
         monitor: &Monitor,
     ) -> Result<&mut Pls> {
         monitor.check()?;
-        let Self { pls, metric, nearness: d, .. } = self;
-        d.resize(labs.count(), 0.0);
+        let (all, used) = (self.nearness.row_mut(0), self.labs - held_out.len());
+        all.fill(0.0);
         vectorised!(simd => {
-            for (d, lab) in d.iter_mut().zip(labs.rows()) {
-                *d = squared_distance(simd, lab, query, metric);
+            for (tag, &weight) in self.settings.weight[..self.pls.recipe.inputs].iter().enumerate() {
+                let (readings, here) = (&self.columns.row(tag)[..all.len()], query[tag]);
+                for at in lanes(all.len()) {
+                    let gap = (load(simd, readings, at) - here) * weight;
+                    store(gap.mul_add(gap, load(simd, all, at)), all, at);
+                }
             }
-            d.drain(held_out.clone());
-            map(simd, d, #[inline(always)] |squared| squared.min(FARTHEST).sqrt());
+            all.copy_within(held_out.end..self.labs, held_out.start);
+            map(simd, &mut all[..used], #[inline(always)] |squared| squared.min(FARTHEST).sqrt());
         });
+        let d = &mut all[..used];
         let (mean, std) = scale::mean_and_std(d.iter().copied());
-        let rate = (scale::weight(mean, std) / self.locality).min(f64::MAX);
-        let nearest = d.iter().copied().fold(f64::MAX, f64::min);
-        vectorised!(simd => map(simd, d, #[inline(always)] |d| exp((d - nearest) * -rate)));
-        d.splice(held_out.start..held_out.start, held_out.map(|_| 0.0));
-        pls.fit_weighted(&labs, Some(d), monitor)?;
-        Ok(pls)
+        let rate = (scale::weight(mean, std) / self.settings.locality).min(f64::MAX);
+        vectorised!(simd => {
+            let nearest = d.iter().copied().fold(f64::MAX, f64::min);
+            map(simd, d, #[inline(always)] |d| exp((d - nearest) * -rate));
+        });
+        all.copy_within(held_out.start..used, held_out.end);
+        all[held_out].fill(0.0);
+        all[self.labs..].fill(0.0);
+        self.scatter.read(self.columns, all);
+        self.pls.extract(&mut self.scatter, monitor)?;
+        Ok(&mut self.pls)
     }
-}
-
-/// Squared distances stop here, so that their spread can be summed.
-const FARTHEST: f64 = 1e280;
-
-#[inline(always)]
-fn squared_distance<S: Simd>(simd: S, a: &[f64], b: &[f64], metric: &[f64]) -> f64 {
-    let mut sum = splat(simd, 0.0);
-    for at in lanes(metric.len()) {
-        let gap = (load(simd, a, at) - load(simd, b, at)) * load(simd, metric, at);
-        sum = gap.mul_add(gap, sum);
-    }
-    sum.reduce_sum()
 }
 
 /// Locally weighted PLS on a library that new labs join.

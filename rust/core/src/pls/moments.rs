@@ -25,7 +25,7 @@ const BLOCK: usize = 256;
 impl Moments {
     pub fn of(rows: &impl Source, columns: usize, monitor: &Monitor) -> Result<Self> {
         let (count, mut spread) = (rows.count(), Spread::zeros(columns));
-        spread.find_mean(rows, (0..count).step_by(count.div_ceil(64)), None);
+        spread.find_mean(rows, (0..count).step_by(count.div_ceil(64)));
         let origin = spread.mean.clone();
         let pieces = (count / (2 * BLOCK)).min((1 << 20) / columns.pow(2)).clamp(1, 16);
         let parts = parallel::map(pieces, count * columns.pow(2) / 8, |piece| {
@@ -95,7 +95,7 @@ impl Scatter for Moments {
         &self.spread
     }
 
-    fn times(&self, v: &[f64], out: &mut [f64]) {
+    fn times(&mut self, v: &[f64], out: &mut [f64]) {
         out.fill(0.0);
         self.products.all().add_combination(&v[..self.peak.len()], out);
         vectorised!(simd => {

@@ -15,7 +15,7 @@ impl Pls {
     pub(super) fn fit_by_nipals(&mut self, rows: &impl Source, monitor: &Monitor) -> Result<()> {
         let (inputs, columns) = (self.recipe.inputs, self.recipe.columns());
         let mut centred = Centred::new(columns);
-        centred.read(rows, None);
+        centred.read(rows);
         let (possible, negligible) = self.begin(&centred.spread);
         vectorised!(simd => for row in centred.rows.rows_mut() {
             weigh(simd, row, &self.weight);

@@ -45,7 +45,19 @@ impl Recipe {
         (self.possible(rows) + self.outputs + passes) * self.columns() * padded(self.columns())
     }
 
-    /// The same by the faster form.
+    /// What either form adds with several outputs, when each component needs an eigenvector.
+    pub(super) fn work_on_directions(&self, rows: usize) -> usize {
+        let each = 20_000 + self.outputs.pow(2) * (self.inputs + 50 * self.outputs);
+        if self.outputs > 1 { self.possible(rows) * each } else { 0 }
+    }
+
+    /// Whether the scatter matrix is the faster form, or spares a large copy of the rows.
+    pub(super) fn suits_moments(&self, rows: usize) -> bool {
+        let large_and_tall = rows * self.columns() > 1 << 25 && rows > self.columns();
+        large_and_tall || self.work(rows) < self.work_by_rows(rows)
+    }
+
+    /// The work of the faster form.
     pub fn work(&self, rows: usize) -> usize {
         self.work_by_rows(rows).min(self.work_by_moments(rows, rows / 8 + 32))
     }

@@ -66,7 +66,7 @@ impl Regression {
     /// The squared error on held-out blocks, with 1, 2, … components.
     fn held_out_errors(&self, pls: &mut Pls, data: &Joined, monitor: &Monitor) -> Result<Vec<f64>> {
         let columns = pls.recipe.columns();
-        pls.begin(&Spread::of(data, columns));
+        pls.begin(&Spread::of(data, columns, monitor)?);
         let y_weight = pls.weight[data.inputs..columns].to_vec();
         let (mut errors, mut room) = (vec![0.0; MOST_COMPONENTS], Table::zeros(1, columns));
         let origin = room.row(0).to_vec();

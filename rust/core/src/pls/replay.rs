@@ -5,6 +5,8 @@
 
 use ndarray::{Array2, s};
 
+use super::recipe::Recipe;
+use super::scatter::Spread;
 use super::search::{Memory, Structure, Wishes};
 use super::table::Table;
 use super::window::Window;
@@ -15,17 +17,24 @@ use crate::{Monitor, Result, scale};
 /// Multiply-adds that one candidate may take: about 10 ms.
 const WORK: usize = 120_000_000;
 /// How many times more a candidate may take where delays are fixed, and there are few to try.
-const FEW_CANDIDATES: usize = 10;
+const FEW_CANDIDATES: usize = 3;
 /// The fewest refits in a replay. A model that is fitted once gets just these.
 const FEWEST_REFITS: usize = 4;
+/// Bounds on the labs scored, in a long history. Wide candidates get the fewest.
+const FEWEST_SCORED: usize = 500;
+const MOST_SCORED: usize = 3000;
+/// The most labs that a replay of very wide candidates holds.
+pub const MOST_REPLAYED: usize = FEWEST_SCORED + LONG_WINDOW;
+/// A window may hold this many labs, however few are scored.
+const LONG_WINDOW: usize = 1200;
 
 pub struct Replay<'a> {
-    tape: &'a Tape,
+    pub tape: &'a Tape,
     wishes: &'a Wishes,
-    y: Array2<f64>,
+    pub y: Array2<f64>,
     /// For each lab, its row at lags 0 to `reach`.
     lagged_rows: Vec<usize>,
-    reach: usize,
+    pub reach: usize,
     /// The labs in the order that they were reported.
     arrivals: Vec<usize>,
     /// Each lab that is scored, with the number of arrivals before its row.
@@ -36,7 +45,7 @@ pub struct Replay<'a> {
     limit: usize,
     work: usize,
     /// Errors count in each output's stds, and are then put back in units of their mean std.
-    y_weight: Vec<f64>,
+    pub y_weight: Vec<f64>,
     unit: f64,
 }
 
@@ -51,9 +60,10 @@ impl<'a> Replay<'a> {
         many_candidates: bool,
     ) -> Self {
         let share = if many_candidates { 1 } else { FEW_CANDIDATES };
-        let limit = (WORK * share / (256 * columns)).clamp(500, 3000 * share);
+        let limit = (WORK * share / (256 * columns)).clamp(FEWEST_SCORED, MOST_SCORED * share);
         let count = labs.row.len();
         let first_scored = count.div_ceil(3).max(count.saturating_sub(limit));
+        let limit = limit.max(LONG_WINDOW);
         let first = first_scored.saturating_sub(limit);
         let (row, y, lead_in) =
             (&labs.row[first..], labs.y.slice(s![first.., ..]), first_scored - first);
@@ -81,6 +91,11 @@ impl<'a> Replay<'a> {
         }
     }
 
+    /// A lab's row at each lag.
+    pub fn lagged_rows(&self, lab: usize) -> &[usize] {
+        &self.lagged_rows[lab * (self.reach + 1)..][..=self.reach]
+    }
+
     pub fn longest_window(&self) -> usize {
         self.lead_in
     }
@@ -93,16 +108,21 @@ impl<'a> Replay<'a> {
         monitor: &Monitor,
     ) -> Result<Vec<f64>> {
         let lags = Lags::new(&candidate.delays, self.tape.width)?;
-        let inputs = lags.columns();
-        table.reset(self.y.nrows(), inputs + self.y.ncols());
-        for (out, rows) in table.rows_mut().zip(self.lagged_rows.chunks_exact(self.reach + 1)) {
+        let (inputs, outputs) = (lags.columns(), self.y.ncols());
+        table.reset(self.y.nrows(), inputs + outputs);
+        for (lab, out) in table.rows_mut().enumerate() {
+            let rows = self.lagged_rows(lab);
             lags.read_from(self.tape, |lag| rows[lag], out);
         }
-        let recipe = self.wishes.recipe(table, inputs, self.y.view(), candidate.components);
+        table.matrix_mut(inputs + outputs).slice_mut(s![.., inputs..]).assign(&self.y);
+        let weights = || Ok(Spread::of(&table.all(), inputs + outputs, monitor)?.weights());
+        let scaling = self.wishes.scaling(weights)?;
+        let recipe = Recipe { inputs, outputs, components: candidate.components, scaling };
         let size = candidate.window.min(self.limit);
         let rarest = self.scored.len().div_ceil(FEWEST_REFITS).max(1);
         let affordable = |&stride: &usize| {
-            Window::work(&recipe, size, stride) * self.scored.len() <= self.work * stride
+            let refit = Window::work(&recipe, size, stride) + recipe.work_on_directions(size);
+            refit * self.scored.len() <= self.work * stride
         };
         let stride = match self.wishes.memory {
             Memory::Whole => rarest,
@@ -121,7 +141,7 @@ impl<'a> Replay<'a> {
                 pls.add_errors(table.row(lab), &self.y_weight, &mut errors);
             }
         }
-        let terms = (self.scored.len() * self.y.ncols()).max(1) as f64;
+        let terms = (self.scored.len() * outputs).max(1) as f64;
         Ok(errors.iter().map(|sum| (sum / terms).sqrt() * self.unit).collect())
     }
 }

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::table::{Source, Table, lanes, scale_by};
+use super::table::{Source, Table, lanes};
 use crate::simd::*;
-use crate::{parallel, scale, vectorised};
+use crate::{Monitor, Result, parallel, scale, vectorised};
 
 /// Each column's mean, and its sum of squares about that.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -27,14 +27,15 @@ impl Spread {
     }
 
     /// Of `rows`, which have `columns` columns.
-    pub fn of(rows: &impl Source, columns: usize) -> Self {
+    pub fn of(rows: &impl Source, columns: usize, monitor: &Monitor) -> Result<Self> {
+        let all = || (0..rows.count()).take_while(|_| monitor.check().is_ok());
         let (mut spread, mut offset) = (Self::zeros(columns), vec![0.0; padded(columns)]);
-        spread.find_mean(rows, 0..rows.count(), None);
-        vectorised!(simd => for row in 0..rows.count() {
+        spread.find_mean(rows, all());
+        vectorised!(simd => for row in all() {
             rows.offset(simd, row, &spread.mean, &mut offset);
             add_squares(simd, &offset, &mut spread.squares);
         });
-        spread
+        monitor.check().map(|()| spread)
     }
 
     /// Each column's 1/std, or 0 if it is flat.
@@ -45,25 +46,18 @@ impl Spread {
     }
 
     /// Sets the count and mean from the rows `picked`, and clears the squares.
-    pub fn find_mean(
-        &mut self,
-        rows: &impl Source,
-        picked: impl Iterator<Item = usize>,
-        weights: Option<&[f64]>,
-    ) {
-        // Sums about a row that counts are exact for a flat column, and keep the digits of a
+    pub fn find_mean(&mut self, rows: &impl Source, picked: impl Iterator<Item = usize>) {
+        // Sums about the first row are exact for a flat column, and keep the digits of a
         // tag near 1e9 that varies by 1.
-        let anchor = weights.and_then(|all| all.iter().position(|&weight| weight == 1.0));
         let Self { mean, squares: sums, .. } = self;
         let (mut offset, mut count) = (vec![0.0; mean.len()], 0.0);
         sums.fill(0.0);
         vectorised!(simd => {
-            rows.offset(simd, anchor.unwrap_or(0), sums, mean);
+            rows.offset(simd, 0, sums, mean);
             for row in picked {
-                let weight = weights.map_or(1.0, |all| all[row]);
                 rows.offset(simd, row, mean, &mut offset);
-                add_scaled(simd, sums, weight, &offset);
-                count += weight;
+                add_scaled(simd, sums, 1.0, &offset);
+                count += 1.0;
             }
             add_scaled(simd, mean, 1.0 / count, sums);
         });
@@ -85,10 +79,10 @@ pub trait Scatter {
     fn spread(&self) -> &Spread;
 
     /// out = ZᵀZv.
-    fn times(&self, v: &[f64], out: &mut [f64]);
+    fn times(&mut self, v: &[f64], out: &mut [f64]);
 }
 
-/// Centred rows, each times the root of its weight. Dayal and MacGregor's first kernel form.
+/// Centred rows: Dayal and MacGregor's first kernel form.
 #[derive(Debug, Clone)]
 pub struct Centred {
     pub rows: Table,
@@ -100,16 +94,12 @@ impl Centred {
         Self { rows: Table::zeros(0, columns), spread: Spread::zeros(columns) }
     }
 
-    /// Takes in `rows`. The largest of `weights` must be 1.
-    pub fn read(&mut self, rows: &impl Source, weights: Option<&[f64]>) {
-        self.spread.find_mean(rows, 0..rows.count(), weights);
+    pub fn read(&mut self, rows: &impl Source) {
+        self.spread.find_mean(rows, 0..rows.count());
         self.rows.resize(rows.count());
         let Spread { mean, squares, .. } = &mut self.spread;
         vectorised!(simd => for (row, out) in self.rows.rows_mut().enumerate() {
             rows.offset(simd, row, mean, out);
-            if let Some(weights) = weights {
-                scale_by(simd, out, weights[row].sqrt());
-            }
             add_squares(simd, out, squares);
         });
     }
@@ -120,7 +110,7 @@ impl Scatter for Centred {
         &self.spread
     }
 
-    fn times(&self, v: &[f64], out: &mut [f64]) {
+    fn times(&mut self, v: &[f64], out: &mut [f64]) {
         const PIECE: usize = 1 << 19;
         let rows = self.rows.all();
         let (count, size) = (rows.count(), rows.count() * rows.width);

@@ -1,11 +1,9 @@
 //! Choosing delays, window and components by differential evolution.
 
-use ndarray::{ArrayView2, s};
-
 use super::first_lowest;
-use super::recipe::{Recipe, Scaling};
+use super::guesses::likely_delays;
+use super::recipe::Scaling;
 use super::replay::Replay;
-use super::scatter::Spread;
 use super::table::Table;
 use crate::lags::{Delay, Lags};
 use crate::optimize::{Gene, Search, in_parallel};
@@ -76,10 +74,19 @@ impl Wishes {
             None => self.most_columns(tags).min(tags * (1 + longest / 3)),
         };
         let replay = Replay::new(tape, labs, self, longest, columns, delay_genes > 0);
+        let likely = if delay_genes > 0 { likely_delays(&replay, monitor)? } else { Vec::new() };
+        let as_genes = |delays: &Vec<Delay>| {
+            delays.iter().flat_map(|&(first, last)| [first as f64, last as f64]).collect()
+        };
+        let mut guesses: Vec<Vec<f64>> = likely.iter().map(as_genes).collect();
         if open_window {
-            let longest = replay.longest_window().max(SHORTEST_WINDOW);
-            genes.push(Gene::integer(SHORTEST_WINDOW as f64, longest as f64).logarithmic());
+            let ends = [replay.longest_window().max(SHORTEST_WINDOW), SHORTEST_WINDOW]
+                .map(|end| end as f64);
+            genes.push(Gene::integer(ends[1], ends[0]).logarithmic());
+            let with_windows = |delays: &Vec<f64>| ends.map(|end| [delays, &[end][..]].concat());
+            guesses = guesses.iter().flat_map(with_windows).collect();
         }
+        guesses.truncate(budget.members / 3);
         let blank = || Table::zeros(0, 1);
         let errors = |table: &mut Table, genes: &[f64]| {
             replay.errors(&self.decode(genes, tags, count), table, monitor)
@@ -94,9 +101,9 @@ impl Wishes {
                 genes,
                 members: budget.members,
                 generations: budget.generations,
-                patience: 25,
+                patience: 50,
                 tolerance: 1e-4,
-                guesses: Vec::new(),
+                guesses,
                 seed: budget.seed,
                 stage: "Searching delays and window",
             };
@@ -137,23 +144,12 @@ impl Wishes {
         }
     }
 
-    /// Puts `y` beside the `inputs` lagged columns of `table`, and says how to fit its rows.
-    pub(super) fn recipe(
-        &self,
-        table: &mut Table,
-        inputs: usize,
-        y: ArrayView2<f64>,
-        components: usize,
-    ) -> Recipe {
-        let columns = inputs + y.ncols();
-        table.matrix_mut(columns).slice_mut(s![.., inputs..]).assign(&y);
-        let scaling = match self.memory {
-            Memory::Window { rescale: false, .. } => {
-                Scaling::Fixed(Spread::of(&table.all(), columns).weights())
-            }
-            _ => Scaling::Own,
-        };
-        Recipe { inputs, outputs: y.ncols(), components, scaling }
+    /// How a window is scaled, given a way to find the weights of all labs.
+    pub(super) fn scaling(&self, weights: impl FnOnce() -> Result<Vec<f64>>) -> Result<Scaling> {
+        match self.memory {
+            Memory::Window { rescale: false, .. } => weights().map(Scaling::Fixed),
+            _ => Ok(Scaling::Own),
+        }
     }
 }
 

@@ -189,6 +189,18 @@ impl<'a> Block<'a> {
         whole.expect("whole rows").slice_move(s![.., ..columns])
     }
 
+    /// The first `columns`, with a row for each.
+    pub fn transposed(self, columns: usize) -> Table {
+        let mut table = Table::zeros(columns, self.count());
+        for first in (0..self.count()).step_by(8 * LANES) {
+            let rows = self.part(first..self.count().min(first + 8 * LANES));
+            for (column, out) in table.rows_mut().enumerate() {
+                out[first..].iter_mut().zip(rows.rows()).for_each(|(out, row)| *out = row[column]);
+            }
+        }
+        table
+    }
+
     /// outᵢ = rowᵢ·v, for as many rows as `out` has entries.
     pub fn dots(self, v: &[f64], out: &mut [f64]) {
         let (groups, rest) = out.as_chunks_mut::<GROUP>();

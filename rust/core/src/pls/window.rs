@@ -58,11 +58,11 @@ impl Window {
         }
         if Self::work(recipe, now.len(), self.stride) < recipe.work(now.len()) {
             let slid = self.sums.take().and_then(|(held, sums)| slide(sums, library, held));
-            let sums = match slid {
+            let mut sums = match slid {
                 Some(sums) => sums,
                 None => Moments::of(&library.latest(), recipe.columns(), monitor)?,
             };
-            pls.extract(&sums, monitor)?;
+            pls.extract(&mut sums, monitor)?;
             self.sums = Some((now, sums));
         } else {
             pls.fit(&library.latest(), monitor)?;
