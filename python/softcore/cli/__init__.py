@@ -6,6 +6,7 @@ import click
 
 from softcore.cli.fit import fit
 from softcore.cli.read import read
+from softcore.cli.run import run
 
 
 class _Commands(click.Group):
@@ -28,3 +29,4 @@ def main() -> None:
 
 main.add_command(fit)
 main.add_command(read)
+main.add_command(run)

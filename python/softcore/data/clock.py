@@ -52,6 +52,13 @@ def as_times(values: Any, name: str) -> NDArray[Any]:
     return times
 
 
+def has_zone(values: Any) -> bool:
+    """Whether a column of dates says what zone it is in, so that `as_times` gives UTC."""
+    first = next(iter(values))
+    first = datetime.fromisoformat(first) if isinstance(first, str) else first
+    return getattr(first, "tzinfo", None) is not None
+
+
 def to_clock(times: NDArray[Any]) -> Floats:
     """The output of `as_times` as numbers."""
     return times.view(np.int64) / 1e6 if times.dtype.kind == "M" else times

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
+from softcore._extras import require
 from softcore.data import ProcessData
 
 Folder = str | PathLike[str] | None
@@ -74,12 +75,9 @@ def fetch_polymer(*, lab_delay: int | str, cache: Folder = None) -> ProcessData:
 def _fetch(name: str, cache: Folder, **options: Any) -> ProcessData:
     from softcore.data.reader import read
 
-    try:
-        import pooch
-    except ModuleNotFoundError:
-        raise ModuleNotFoundError(
-            "Fetching public data needs pooch: pip install 'softcore[datasets]'."
-        ) from None
+    require("pooch", extra="datasets")
+    import pooch
+
     source = _SOURCES[name]
     url, folder = f"{_HOST}/{source.path}", cache or pooch.os_cache("softcore")
     data = read(pooch.retrieve(url, f"sha256:{source.sha256}", name, folder), **options)

@@ -25,34 +25,45 @@ _INDEX = "sensor.json"
 
 def write(sensor: Any, path: str | PathLike[str], also: tuple[type, ...]) -> None:
     """Save `sensor`, which is made of plain data, softcore's models and the classes in `also`."""
-    arrays: list[np.ndarray[Any, Any]] = []
-    index = {"format": FORMAT, "sensor": _encode(sensor, arrays, _classes(also))}
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(_INDEX, json.dumps(index, indent=1, allow_nan=False))
-        for number, array in enumerate(arrays):
-            with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
+    with replacing(path) as file:
+        pack(sensor, file, also)
 
 
 def read(path: str | PathLike[str], also: tuple[type, ...]) -> Any:
     """The inverse of `write`."""
     with Path(path).open("rb") as file:
-        try:
-            with zipfile.ZipFile(file) as archive:
-                unpacked = sum(member.file_size for member in archive.infolist())
-                if unpacked > 20 * os.fstat(file.fileno()).st_size + 2**20:
-                    raise ValueError("it unpacks to far more than its size")
-                index = json.loads(archive.read(_INDEX))
-                if (version := index["format"]) == FORMAT:
-                    return _decode(index["sensor"], archive, _classes(also))
-                newer = version > FORMAT
-        except Exception as error:
-            # Damage shows as nearly any error, from zipfile, zlib, json, NumPy or the core.
-            raise ValueError(
-                f"{path} is not a softcore model file, or is cut short or damaged ({error})."
-            ) from error
+        return unpack(file, os.fspath(path), also)
+
+
+def pack(sensor: Any, file: IO[bytes], also: tuple[type, ...]) -> None:
+    """Write to an open file. The same sensor always gives the same bytes."""
+    arrays: list[np.ndarray[Any, Any]] = []
+    index = {"format": FORMAT, "sensor": _encode(sensor, arrays, _classes(also))}
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_INDEX), json.dumps(index, indent=1, allow_nan=False))
+        for number, array in enumerate(arrays):
+            with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def unpack(file: IO[bytes], name: str, also: tuple[type, ...]) -> Any:
+    """The inverse of `pack`. Messages call the file `name`."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+            if unpacked > 20 * file.seek(0, os.SEEK_END) + 2**20:
+                raise ValueError("it unpacks to far more than its size")
+            index = json.loads(archive.read(_INDEX))
+            if (version := index["format"]) == FORMAT:
+                return _decode(index["sensor"], archive, _classes(also))
+            newer = version > FORMAT
+    except Exception as error:
+        # Damage shows as nearly any error, from zipfile, zlib, json, NumPy or the core.
+        raise ValueError(
+            f"{name} is not a softcore model file, or is cut short or damaged ({error})."
+        ) from error
     advice = "comes from a newer softcore: upgrade to open it" if newer else "is unknown"
-    raise ValueError(f"{path} has format version {version}, which {advice}.")
+    raise ValueError(f"{name} has format version {version}, which {advice}.")
 
 
 @contextmanager
