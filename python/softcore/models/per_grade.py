@@ -83,7 +83,7 @@ class PerGrade(LaggedRegressor):
                 columns[:, rows] = _table(model.predict(data.X[rows], **options), len(columns))
         return tuple(columns) if len(columns) > 1 else columns[0]
 
-    @available_if(lambda self: hasattr(self.fallback_, "_learner"))
+    @available_if(lambda self: hasattr(self.fallback_, "_learner"))  # type: ignore[untyped-decorator]
     def _learner(self) -> _core.Learner:
         own = {label_id(label): model._learner() for label, model in self.models_.items()}
         return _core.per_grade_learner(self.fallback_._learner(), own)
