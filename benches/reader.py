@@ -1,6 +1,6 @@
 """Reading and aligning exports, against pandas; and the memory that a year of rows takes.
 
-python benches/reader.py FOLDER [wide|long|memory ...] [--rows N] [--tags N] [--rounds N]
+python benches/reader.py FOLDER [wide|long|memory ...] [--rows N] [--tags N] [--dates iso|us]
 
 The files are written to FOLDER once. At the default size they take 1.2 GB.
 """
@@ -18,7 +18,7 @@ from timing import compare
 
 import softcore
 
-TIMES = "%Y-%m-%d %H:%M:%S"
+DATES = {"iso": "%Y-%m-%d %H:%M:%S", "us": "%m/%d/%Y %I:%M:%S %p"}
 PEAK = """
 import re, sys, softcore
 softcore.read(*sys.argv[1:], target="MFR", lab_delay="3h")
@@ -26,29 +26,29 @@ print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
 
 
-def write_files(folder, rows, tags):
+def write_files(folder, rows, tags, dates):
     """One-minute rows, wide and long, and three labs a day."""
-    paths = {name: folder / f"{name}_{rows}x{tags}.csv" for name in ("wide", "long", "lab")}
+    paths = {name: folder / f"{name}_{rows}x{tags}_{dates}.csv" for name in ("wide", "long", "lab")}
     if not paths["lab"].exists():
         folder.mkdir(parents=True, exist_ok=True)
         rng = np.random.default_rng(0)
         time = np.datetime64("2024-01-01", "us") + np.arange(rows) * np.timedelta64(1, "m")
         values = rng.normal(100, 20, (rows, tags)).round(3)
         wide = pl.DataFrame(values, [f"TI{tag}" for tag in range(tags)], orient="row")
-        wide.insert_column(0, pl.Series("time", time).dt.to_string(TIMES))
+        wide.insert_column(0, pl.Series("time", time).dt.to_string(DATES[dates]))
         wide.write_csv(paths["wide"])
         long = wide.lazy().unpivot(index="time", variable_name="tag", value_name="value")
         long.with_columns(quality=pl.lit("Good")).sink_csv(paths["long"])
         drawn = time[::480] + np.timedelta64(20, "s")
         lab = pl.DataFrame({"time": drawn, "MFR": rng.normal(3, 0.2, len(drawn))})
-        lab.write_csv(paths["lab"], datetime_format=TIMES)
+        lab.write_csv(paths["lab"], datetime_format=DATES[dates])
     return paths
 
 
-def with_pandas(tags, lab, engine):
+def with_pandas(tags, lab, dates, engine):
     table, labs = (pd.read_csv(path, engine=engine) for path in (tags, lab))
     for frame in (table, labs):
-        frame["time"] = pd.to_datetime(frame["time"], format=TIMES)
+        frame["time"] = pd.to_datetime(frame["time"], format=DATES[dates])
     if "tag" in table:
         table["value"] = table["value"].where(table["quality"] == "Good")
         table = table.pivot(index="time", columns="tag", values="value").reset_index()
@@ -64,15 +64,16 @@ def main():
     parser.add_argument("--tags", type=int, default=50)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--engines", default="c,pyarrow")
+    parser.add_argument("--dates", choices=DATES, default="iso")
     args = parser.parse_args()
-    paths = write_files(args.folder, args.rows, args.tags)
+    paths = write_files(args.folder, args.rows, args.tags, args.dates)
     for layout in ("wide", "long"):
         files = paths[layout], paths["lab"]
-        work = f"read {layout}, {args.rows:,} × {args.tags}"
+        work = f"read {layout}, {args.rows:,} × {args.tags}, {args.dates} dates"
         if layout in args.work:
             ours = partial(softcore.read, *files, target="MFR", lab_delay="3h")
             for engine in args.engines.split(","):
-                peer = partial(with_pandas, *files, engine)
+                peer = partial(with_pandas, *files, args.dates, engine)
                 data, (_, paired) = ours(), peer()
                 np.testing.assert_allclose(data.X[data.labs["row"]], paired[data.tags])
                 compare(work, ours, {f"pandas ({engine})": peer}, 2, args.rounds)

@@ -69,3 +69,9 @@ def test_help_does_not_import_the_numerics():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--lab-delay" in result.stdout
     assert not {"numpy", "polars"} & set(result.stderr.split())
+
+
+def test_the_table_is_utf8_whatever_the_terminal():
+    arguments = ["read", str(EXPORTS / "tags_chinese_gbk.csv"), "--encoding", "gbk", "--csv"]
+    result = CliRunner(charset="cp1252").invoke(main, arguments)
+    assert result.stdout_bytes.decode().startswith("time,反应温度")

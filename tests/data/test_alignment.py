@@ -168,3 +168,9 @@ def test_files_without_times_pair_row_for_row(read):
         read("A\n1.5\n2\n5", "Q\n7\n9", target="Q", lab_delay=0)
     with pytest.raises(ValueError, match="no time column"):
         read(TAGS, "Q\n7\n9", target="Q", lab_delay=0)
+
+
+@pytest.mark.parametrize(("header", "test"), [("time,Test,Op,Result", "Q,"), ("time,Op,Q", "")])
+def test_a_limit_whose_sign_has_its_own_column(read, header, test):
+    lab = f"{header}\n2024-03-13 01:20,{test}<,0.05\n2024-03-13 02:20,{test}=,3.5"
+    assert read(TAGS, lab, target="Q", lab_delay="1h").labs["value"].to_list() == [3.5]

@@ -115,7 +115,7 @@ def test_long_tables_that_need_a_word(read, text, message):
 
 
 def test_a_tag_is_one_tag_in_any_case(read):
-    data = read("time,tag,value\n2024-03-13 00:00,TI101,1.5\n2024-03-13 01:00, ti101 ,2.5")
+    data = read("time,tag,value\n2024-03-13 00:00,TI101,1.5\n2024-03-13 01:00, ti101. ,2.5")
     assert data.tags == ["TI101"]
     assert_array_equal(data.X[:, 0], [1.5, 2.5])
 
@@ -269,3 +269,27 @@ def test_damaged_files_are_refused(tmp_path, name):
 @pytest.mark.filterwarnings("error")
 def test_an_infinite_first_column_is_left_out(read):
     assert read("A,B\ninf,1.5\ninf,2\ninf,7").tags == ["B"]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "tags"),
+    [
+        ("time,Shift,A", ["A,1.5", "B,2", "C,7"] * 2, ["A"]),
+        ("time,Name,A", ["Jo,1.5", "Jo,2"], ["A"]),
+        ("time,Signal,A", ["4,1.5", "9,2"], ["Signal", "A"]),
+        ("time,T,TopCond", ["4,1.5", "9,2"], ["T", "TopCond"]),
+        ("time,Data rate,Alarm", ["45000.5,OK", "45001.5,Fail"], ["Data rate"]),
+        ("Plant A,Unit 3,Report\ntime,T,V", ["4,1.5", "9,2"], ["T", "V"]),
+        ("time,A,OPCQuality", ["4,192", "9,192"], ["A"]),
+    ],
+)
+def test_wide_tables_that_resemble_something_else(read, header, cells, tags):
+    data = read("\n".join([header, *(f"2024-03-13 0{h}:00,{row}" for h, row in enumerate(cells))]))
+    assert data.tags == tags
+    assert np.isfinite(data.X).all()
+
+
+@pytest.mark.parametrize("flags", ["False,False", "True,True"])
+def test_a_reading_must_be_good_and_not_questionable(read, flags):
+    text = long("Name,Timestamp,Value,Good,Questionable", "{tag},{t},{v},{q}", "True,False", flags)
+    assert_array_equal(read(text).X, TABLE)

@@ -1,7 +1,5 @@
 """`softcore read`: show what the reader understood."""
 
-import sys
-
 import click
 
 from softcore.cli.options import PlantFiles, reader_options
@@ -21,4 +19,5 @@ def read(files: PlantFiles, as_csv: bool) -> None:
     click.echo("\n".join(data.notes), err=as_csv)
     if as_csv:
         labs = [(data.target, data.y)] if len(data.reports) or "target" in files.options else []
-        write_csv([*row_columns(data), *zip(data.tags, data.X.T, strict=True), *labs], sys.stdout)
+        with click.open_file("-", "w", encoding="utf-8") as output:
+            write_csv([*row_columns(data), *zip(data.tags, data.X.T, strict=True), *labs], output)

@@ -97,12 +97,12 @@ class BlockReader:
         if len(self.layout.groups) > 1 and group.stamp:  # tags end at different rows
             own = [*group.stamp.columns, *group.names]
             extra = [
-                *map(self.layout.quality.get, own),
+                *(flag for column in own for flag in self.layout.quality.get(column, ())),
                 *self.layout.labels.values(),
                 *self.layout.context,
             ]
             extra += [column for stamp in self.layout.reported for column in stamp.columns]
-            chunk = chunk[list(dict.fromkeys(["line", *own, *filter(None, extra)]))]
+            chunk = chunk[list(dict.fromkeys(["line", *own, *extra]))]
             chunk = chunk.filter(pl.any_horizontal(pl.col(own).is_not_null()))
         chunk, times = self._timed(chunk, group.stamp) if group.stamp else (chunk, [])
         tag = self.layout.tag
@@ -177,7 +177,7 @@ class BlockReader:
             if (texts := values.is_nan()).any():
                 counts = raw.filter(texts).str.strip_chars().value_counts(sort=True)
                 self.receipt.texts[name].update(dict(counts.iter_rows()))
-        if flag := self.layout.quality.get(column):
+        for flag in self.layout.quality.get(column, ()):
             lab = self.layout.lab and "quality" not in self.request.columns
             good = self.request.good_quality
             bad = is_bad(rows[flag], self.table.titles[flag], good, self.source, lab=lab)

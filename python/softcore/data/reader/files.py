@@ -157,8 +157,7 @@ def _describe(layout: Layout, order: str, receipt: Receipt) -> None:
         facts.append(f"times from {columns}, read as {stamp.describe()}{order and ', '}{order}")
     if layout.reported:
         facts.append(f"report times from {words.listing(stamp.name for stamp in layout.reported)}")
-    if layout.quality:
-        flags = dict.fromkeys(names[column] for column in layout.quality.values())
+    if flags := dict.fromkeys(names[c] for columns in layout.quality.values() for c in columns):
         facts.append(f"quality from {words.listing(flags)}")
     if table.above:
         row = table.header.row
@@ -177,7 +176,7 @@ def _respelt(reader: BlockReader, spellings: dict[str, str], *, several: bool) -
     )
     if several and nameless and reader.table.batch is None:  # a file for each tag
         return {names[0]: Path(reader.source).stem}
-    folded = [words.fold(name) for name in names]
+    folded = [words.fold(name).removesuffix(".") for name in names]
     distinct = reader.layout.tag or len(set(folded)) == len(folded)
     return {
         name: spellings.setdefault(fold, name) if distinct and len(name) > 2 else name

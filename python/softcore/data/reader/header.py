@@ -160,8 +160,9 @@ def _names_row(above: dict[int, Row], kinds: list[str]) -> int | None:
             kind in DATED and (cell in words.TIME or cell in words.DATE)
             for cell, kind in zip(row, kinds, strict=False)
         )
+        symbols = timely and all(name.isalpha() and len(name) < 3 for name in names)  # T, V, pH
         return (
-            len(set(names)) * 2 > len(valued) and not _is_units(row),
+            len(set(names)) * 2 > len(valued) and (symbols or not _is_units(row)),
             len(names) == len(valued) and not any(map(holds_data, names)),
             index > gap,
             timely,

@@ -26,7 +26,7 @@ class Layout:
     tag: str | None = None  # in a long table, the column that says what each value is
     unit: str | None = None
     reported: list[Stamp] = field(default_factory=list)
-    quality: dict[str, str] = field(default_factory=dict)  # by column of values
+    quality: dict[str, list[str]] = field(default_factory=dict)  # by column of values
     labels: dict[str, str] = field(default_factory=dict)  # the batch and grade columns
     context: list[str] = field(default_factory=list)  # may tell one sample point from another
     unused: dict[str, str] = field(default_factory=dict)  # the reason, by name
@@ -51,7 +51,8 @@ def find_layout(table: Table, request: Request, *, lab: bool) -> Layout:
 
     stamps = _stamps(layout, given, [column for column in free if column not in targets])
     timing = {column for stamp in stamps + layout.reported for column in stamp.columns}
-    free = [column for column in free if column not in timing]
+    signs = [column for column in free if _holds_signs(table, column)]
+    free = [column for column in free if column not in timing and column not in signs]
     flags = given.get("quality") or _flag_columns(table, [c for c in free if c not in targets])
     pair = _tag_and_value(
         table, request, given, [c for c in free if c not in flags], stamps, targets
@@ -60,13 +61,18 @@ def find_layout(table: Table, request: Request, *, lab: bool) -> Layout:
         layout.tag, value = pair
         layout.groups = [Group(_one_stamp(layout, stamps), {value: ""})]
         flags = flags or ([] if lab else _flags_by_shape(table, free, *pair))
-        layout.quality = {value: flags[0]} if flags else {}
+        flags = flags[:1] + [c for c in flags[1:] if words.key(table.titles[c]) == "questionable"]
+        layout.quality = {value: flags + signs}
         layout.unit = next(iter(table.called(words.UNIT, free)), None)
-        for column in set(free) - {*pair, *flags[:1], layout.unit}:
+        for column in set(free) - {*pair, *flags, layout.unit}:
             layout.unused[table.names[column]] = "not needed in a long table"
     else:
-        layout.quality = _wide_quality(table, flags, free, sure="quality" in given or lab)
-        values = [c for c in free + given.get("value", []) if c not in layout.quality.values()]
+        own = _wide_quality(table, flags, free, sure="quality" in given or lab)
+        layout.quality = {column: [flag] for column, flag in own.items()}
+        for sign in signs:
+            layout.quality.setdefault(str(int(sign) + 1), []).append(sign)
+        used = set(own.values())
+        values = [c for c in free + given.get("value", []) if c not in used]
         layout.groups = _wide_groups(layout, stamps, values, request)
     kinds = (words.PLACE, words.UNIT, words.TAG) if pair else (words.PLACE,)
     texts = [c for c in free if c != layout.tag and (pair or table.kinds[c] == "text")]
@@ -137,6 +143,13 @@ def _flag_columns(table: Table, free: list[str]) -> list[str]:
     return list(dict.fromkeys(named + by_values))
 
 
+def _holds_signs(table: Table, column: str) -> bool:
+    """Whether a column holds the < of a result like <0.05."""
+    states = set(table.cells[column])
+    named = table.titles[column] in words.QUALIFIER
+    return states <= {"<", ">", "<=", ">=", "≤", "≥", "="} and (named or bool(states))
+
+
 def _holds_verdicts(table: Table, column: str) -> bool:
     states = set(table.cells[column]) if table.kinds[column] == "text" else set()
     switch = set(map(words.key, states)) <= {"true", "false"}
@@ -175,7 +188,13 @@ def _tag_and_value(
     ]
     values = given.get("value") or table.called(words.VALUE, free)
     naming_target = [c for c in texts if any(map(request.is_target, set(table.cells[c])))]
-    tags = given.get("tag") or naming_target or table.called(words.TAG, free)
+    # "Name", "Test" or "Signal" may be any column, unless "Value" stands beside it.
+    named = [
+        c
+        for c in table.called(words.TAG, free if values else texts)
+        if values or "tag" in words.key(table.titles[c])
+    ]
+    tags = given.get("tag") or naming_target or named
     if "tag" not in given and (
         targets or not stamps or len(table.called(words.VALUE, free)) >= len(stamps) > 1
     ):
@@ -204,7 +223,9 @@ def _tells_rows_apart(table: Table, column: str, stamp: Stamp, *, sure: bool) ->
         return sure and len(labels) >= len(times) > times.n_unique()
     changes = sum(before != after for before, after in pairwise(labels))
     repeats = times.n_unique() < 0.75 * len(times)
-    return sure or (changes > 0 and repeats) or changes > len(labels) / 3
+    # Shifts and operators take turns too, but have no numbers in their names.
+    take_turns = changes > len(labels) / 3 and all(re.search(r"\d\d", label) for label in labels)
+    return sure or (changes > 0 and repeats) or take_turns
 
 
 def _wide_quality(table: Table, flags: list[str], free: list[str], *, sure: bool) -> dict[str, str]:
@@ -213,11 +234,13 @@ def _wide_quality(table: Table, flags: list[str], free: list[str], *, sure: bool
     quality: dict[str, str] = {}
     for flag in flags:
         title, before = table.titles[flag], str(int(flag) - 1)
-        worded = _holds_verdicts(table, flag)
+        worded = _holds_verdicts(table, flag) or "192" in table.cells[flag]
         if not (sure or worded or title in words.QUALITY):
             continue  # the status of a pump is a tag
         stem = words.key(re.sub(r"(?i)[\W_]*value$", "", table.titles.get(before, "")))
-        own = (stem and words.key(title).startswith(stem)) or table.header.names.count(title) > 1
+        own = (
+            stem and words.key(title).startswith(stem) and words.key(title)[len(stem) :].isalpha()
+        ) or table.header.names.count(title) > 1
         bare = title.isalpha() and (title in words.QUALITY or title in words.STATUS)
         for_row = flag not in free or (sure and table.kinds[flag] != "number") or (worded and bare)
         if before in values and (own or table.titles[before] in words.VALUE):

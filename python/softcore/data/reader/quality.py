@@ -5,8 +5,8 @@ import polars as pl
 from softcore.data.reader import words
 from softcore.data.reader.cells import is_number
 
-_OPC = words.Words(".*opc.* qualitydetail dataintegrity")
-_GOOD_CODE = {"validity": 1, "confidence": 100, "questionable": 0, "statuscode": 0}
+_OPC = words.Words("opc(?!ua).* qualitydetail dataintegrity")
+_GOOD_CODE = {"validity": 1, "good": 1, "confidence": 100, "questionable": 0, "statuscode": 0}
 
 
 def is_bad(cells: pl.Series, name: str, good: list[str], source: str, *, lab: bool) -> pl.Series:
@@ -30,11 +30,13 @@ def _rejects(flag: str, name: str, good: list[str], source: str, lab: bool) -> b
     code = _code(flag)
     if not flag:
         return False
+    if flag[0] in "<>≤≥" or name in words.QUALIFIER or flag == "=":
+        return flag[0] in "<>≤≥"  # the number beside it is only a limit
     if lab:
         return flag in words.WITHDRAWN
-    if name in _OPC and isinstance(code, float) and "ua" not in words.key(name).replace("qual", ""):
+    if name in _OPC and isinstance(code, float):
         return not 192 <= code % 256 < 224  # the low bits only qualify "good"
-    if good:
+    if good and words.key(name) != "questionable":  # that flag only adds to another
         return code not in map(_code, good)
     if isinstance(code, float) and words.key(name) in _GOOD_CODE:
         return code != _GOOD_CODE[words.key(name)]

@@ -36,11 +36,12 @@ class Words:
 
 
 DATE = Words(
-    ".*date.* .*datum.* .*fecha.* data.* .*дата.* .*日期.* 日付 .*日時 날짜 일시 tarih .*stamp"
+    "(?!.*update).*date.* .*datum.* .*fecha.* data(e?h?ora|d[aeio].*)? epoch.* unix.* "
+    ".*дата.* .*日期.* 日付 .*日時 날짜 일시 tarih .*stamp"
 )
 TIME = Words(
     ".*time.* .*zeit.* .*hora.* .*heure.* ora tijd.* tid.* czas čas aika saat .*время.* .*时间.* "
-    ".*時間.* 時刻 .*시간 temps tiempo tempo ts t epoch.* unix.* utc"
+    ".*時間.* 時刻 .*시간 temps tiempo tempo ts t utc"
 )
 CLOCK = Words("(sampl.*)?time hour hr (uhr)?zeit stunde heure hora ora tijd время час 时间 時刻")
 ELAPSED = Words(
@@ -89,9 +90,10 @@ COUNTER = Words(
 )
 BOOKKEEPING = Words("timems millitm millisec.* msec marker")
 QUALITY = Words(
-    ".*opc.* qualitydetail dataintegrity validity confidence .*qlevel "
+    "opc.*(quality|status).* qualitydetail dataintegrity validity good confidence .*qlevel "
     ".*(quality|qualität|qualité|calidad|qualidade|качество|质量码|品質)(code|flag)? questionable"
 )
+QUALIFIER = Words("(result)?(qualifier|prefix|sign) vorzeichen")
 STATUS = Words(".*status(code)? statut estado stato статус 状态 flag")
 GOOD = Words(
     "good.* ok gut bon(ne)? buen[oa] bo[am] buon[oa] goed valid true normal хорош.* 良?好 正常"
