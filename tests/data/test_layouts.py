@@ -293,3 +293,11 @@ def test_wide_tables_that_resemble_something_else(read, header, cells, tags):
 def test_a_reading_must_be_good_and_not_questionable(read, flags):
     text = long("Name,Timestamp,Value,Good,Questionable", "{tag},{t},{v},{q}", "True,False", flags)
     assert_array_equal(read(text).X, TABLE)
+
+
+@pytest.mark.parametrize(("dtype", "far"), [(pl.Datetime("us"), 2**63 - 1), (pl.Date, 2**31 - 1)])
+def test_a_time_far_out_of_range_is_no_time(dtype, far):
+    frame = pl.DataFrame({"time": pl.Series([1, 2, far]).cast(dtype), "A": [1.5, 2, 7]})
+    data = softcore.read(frame)
+    assert_array_equal(data.X[:, 0], [1.5, 2])
+    assert any("no time: 1" in note for note in data.notes)

@@ -116,8 +116,11 @@ def _simplified(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     """A column as floats, datetimes or text."""
     if dtype.is_numeric() or dtype == pl.Boolean:
         return column if dtype.is_integer() else column.cast(pl.Float64)
-    if dtype == pl.Datetime:
-        return column.dt.cast_time_unit("us")
+    if dtype in (pl.Datetime, pl.Date):  # polars cannot print a time that is far out of range
+        time = column.dt.cast_time_unit("us") if dtype == pl.Datetime else column
+        days = time.to_physical() / (86400e6 if dtype == pl.Datetime else 1)
+        time = pl.when(days.abs() < 100_000).then(time)
+        return time if dtype == pl.Datetime else time.cast(pl.String)
     if dtype == pl.Duration:
         return column.dt.total_microseconds() / 1e6
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary):

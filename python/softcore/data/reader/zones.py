@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from softcore._arrays import Bools, Floats
+from softcore._arrays import Bools, Floats, floats
 from softcore.data.clock import from_clock, spell
 
 # Between them these repeat every hour that any large region does.
@@ -20,7 +20,7 @@ def _instants(wall: Floats, zone: str, ambiguous: str) -> Floats:
     local = pl.Series(from_clock(wall, dated=True)).dt.replace_time_zone(
         zone, ambiguous=pl.Series([ambiguous]), non_existent="null"
     )
-    return np.divide(local.to_physical().to_numpy(), 1e6)
+    return floats(local.to_physical().to_numpy() / 1e6)
 
 
 def to_utc(wall: Floats, zone: str, source: str, *, latest: bool = False) -> Floats:
