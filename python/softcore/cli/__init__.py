@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from softcore.cli.export import export
 from softcore.cli.fit import fit
 from softcore.cli.read import read
 from softcore.cli.run import run
@@ -30,3 +31,4 @@ def main() -> None:
 main.add_command(fit)
 main.add_command(read)
 main.add_command(run)
+main.add_command(export)

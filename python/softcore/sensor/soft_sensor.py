@@ -66,6 +66,11 @@ class SoftSensor(BaseEstimator):
         """The time of the last row seen."""
         return from_clock(np.array([self._loop.last()[0]]), dated=self.dated_)[0]
 
+    @property
+    def bias(self) -> float:
+        """What is now added to the model's estimate; 0 where the model itself learns from labs."""
+        return self._loop.bias()[0]
+
     def fit(self, history: ProcessData) -> Self:
         """Fit on a history. The sensor then stands just after its last row."""
         _check_data(history, "fit")
