@@ -76,7 +76,7 @@ def window_once(X, y, size, components=8, start=500):
 
 
 def replay_rmse(genes, X, y, drawn):
-    """The search's fitness, around ikpls. Genes are two lags per tag, then the log of the window."""
+    """The search's fitness, around ikpls. Genes: two lags per tag, then the window's log."""
     size, delays = int(np.exp(genes[-1])), np.sort(genes[:-1].astype(int).reshape(-1, 2))
     columns = [
         (tag, lag) for tag, (first, last) in enumerate(delays) for lag in range(first, last + 1)

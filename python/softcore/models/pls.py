@@ -76,7 +76,8 @@ class PLS(
         X, y = training_data(self, X, y, outputs=True)
         linear, arrays = _core.pls_fit(X, y.reshape(len(y), -1), count, scale, nipals)
         self._keep_linear(linear, y)
-        vars(self).update(arrays)
+        for name, values in arrays.items():
+            setattr(self, name, values)
         self.n_components_ = len(self.score_variance_)
         return self
 

@@ -68,12 +68,12 @@ impl Pls {
     /// having been multiplied by its entry in `y_weight`.
     pub(super) fn add_errors(&mut self, lab: &[f64], y_weight: &[f64], errors: &mut [f64]) {
         self.score(lab);
-        for output in 0..self.recipe.outputs {
+        for (output, weight) in y_weight[..self.recipe.outputs].iter().enumerate() {
             let (column, unit) = (self.recipe.inputs + output, self.unit(output));
             let mut miss = lab[column] - self.centre[column];
             for (k, error) in errors.iter_mut().enumerate() {
                 miss -= self.step(k, output) * unit;
-                *error += (miss * y_weight[output]).powi(2);
+                *error += (miss * weight).powi(2);
             }
         }
     }

@@ -3,8 +3,8 @@
 use ndarray::{Array1, ArrayView2, Axis, s};
 
 use super::components::Pls;
-use super::scatter::Centred;
-use super::table::{Source, weigh};
+use super::scatter::Spread;
+use super::table::{Source, Table, weigh};
 use crate::linalg::{Write, multiply, multiply_into};
 use crate::{Monitor, Result, vectorised};
 
@@ -14,13 +14,13 @@ impl Pls {
     /// Per component: t = Xw, p = Xᵀt/tᵀt, q = Yᵀt/tᵀt, and [X Y] ← [X Y] − t[p q]ᵀ.
     pub(super) fn fit_by_nipals(&mut self, rows: &impl Source, monitor: &Monitor) -> Result<()> {
         let (inputs, columns) = (self.recipe.inputs, self.recipe.columns());
-        let mut centred = Centred::new(columns);
-        centred.read(rows);
-        let (possible, negligible) = self.begin(&centred.spread);
-        vectorised!(simd => for row in centred.rows.rows_mut() {
-            weigh(simd, row, &self.weight);
+        let (possible, negligible) = self.begin(&Spread::of(rows, columns, monitor)?);
+        let mut scaled = Table::zeros(rows.count(), columns);
+        vectorised!(simd => for (row, out) in scaled.rows_mut().enumerate() {
+            rows.offset(simd, row, &self.centre, out);
+            weigh(simd, out, &self.weight);
         });
-        let mut z = centred.rows.matrix_mut(columns);
+        let mut z = scaled.matrix_mut(columns);
         for k in 0..possible {
             let (x, y) = z.view().split_at(Axis(1), inputs);
             let Some(w) = settled_direction(multiply(x.t(), y).view(), negligible, monitor)? else {

@@ -85,22 +85,39 @@ pub trait Scatter {
 /// Centred rows: Dayal and MacGregor's first kernel form.
 #[derive(Debug, Clone)]
 pub struct Centred {
-    pub rows: Table,
-    pub spread: Spread,
+    /// Pieces of about `PIECE` numbers, which threads can fill and multiply apart.
+    pieces: Vec<Piece>,
+    spread: Spread,
 }
+
+#[derive(Debug, Clone)]
+struct Piece {
+    rows: Table,
+    /// Its share of the sum being taken.
+    share: Table,
+}
+
+const PIECE: usize = 1 << 17;
 
 impl Centred {
     pub fn new(columns: usize) -> Self {
-        Self { rows: Table::zeros(0, columns), spread: Spread::zeros(columns) }
+        Self { pieces: Vec::new(), spread: Spread::zeros(columns) }
     }
 
-    pub fn read(&mut self, rows: &impl Source) {
-        self.spread.find_mean(rows, 0..rows.count());
-        self.rows.resize(rows.count());
+    pub fn read(&mut self, source: &impl Source) {
+        let (count, width) = (source.count(), self.spread.mean.len());
+        let length = (PIECE / width).max(16);
+        self.spread.find_mean(source, 0..count);
+        let blank = || Piece { rows: Table::zeros(0, width), share: Table::zeros(1, width) };
+        self.pieces.resize_with(count.div_ceil(length), blank);
         let Spread { mean, squares, .. } = &mut self.spread;
-        vectorised!(simd => for (row, out) in self.rows.rows_mut().enumerate() {
-            rows.offset(simd, row, mean, out);
-            add_squares(simd, out, squares);
+        sum_over(&mut self.pieces, squares, |piece, rows, squares| {
+            let first = piece * length;
+            rows.resize(length.min(count - first));
+            vectorised!(simd => for (row, out) in rows.rows_mut().enumerate() {
+                source.offset(simd, first + row, mean, out);
+                add_squares(simd, out, squares);
+            });
         });
     }
 }
@@ -111,22 +128,26 @@ impl Scatter for Centred {
     }
 
     fn times(&mut self, v: &[f64], out: &mut [f64]) {
-        const PIECE: usize = 1 << 19;
-        let rows = self.rows.all();
-        let (count, size) = (rows.count(), rows.count() * rows.width);
-        let pieces = (size / PIECE).min(count / 16);
-        out.fill(0.0);
-        if pieces < 2 {
-            return rows.add_scatter_times(v, out);
-        }
-        let product = |piece: usize| {
-            let mut part = vec![0.0; rows.width];
-            let rows = rows.part(piece * count / pieces..(piece + 1) * count / pieces);
-            rows.add_scatter_times(v, &mut part);
-            part
-        };
-        for part in parallel::map(pieces, size, product) {
-            vectorised!(simd => add_scaled(simd, out, 1.0, &part));
-        }
+        sum_over(&mut self.pieces, out, |_, rows, out| rows.all().add_scatter_times(v, out));
     }
+}
+
+/// Sets `total` to what `add(index, rows, sum)` adds for each piece, summed in their order.
+fn sum_over(
+    pieces: &mut [Piece],
+    total: &mut [f64],
+    add: impl Fn(usize, &mut Table, &mut [f64]) + Sync,
+) {
+    total.fill(0.0);
+    if let [only] = pieces {
+        return add(0, &mut only.rows, total);
+    }
+    parallel::for_each_chunk(pieces, 1, 2 * PIECE * pieces.len(), |index, piece| {
+        let Piece { rows, share } = &mut piece[0];
+        share.row_mut(0).fill(0.0);
+        add(index, rows, share.row_mut(0));
+    });
+    vectorised!(simd => for piece in pieces {
+        add_scaled(simd, total, 1.0, piece.share.row(0));
+    });
 }
