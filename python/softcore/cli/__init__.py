@@ -4,9 +4,12 @@ from typing import Any
 
 import click
 
+from softcore.cli.compare import compare
+from softcore.cli.demo import demo
 from softcore.cli.export import export
 from softcore.cli.fit import fit
 from softcore.cli.read import read
+from softcore.cli.replay import replay
 from softcore.cli.run import run
 
 
@@ -28,7 +31,10 @@ def main() -> None:
     """Soft sensors: estimate a slow lab result from a plant's fast measurements."""
 
 
+main.add_command(compare)
+main.add_command(demo)
 main.add_command(fit)
 main.add_command(read)
+main.add_command(replay)
 main.add_command(run)
 main.add_command(export)

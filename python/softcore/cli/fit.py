@@ -11,7 +11,7 @@ from softcore.cli.options import PlantFiles, reader_options
 @click.command()
 @fitting.model_option
 @fitting.output_option
-@click.option("--report", type=fitting.FILE, help="Write the HTML report here.")
+@fitting.report_option
 @fitting.json_option
 @fitting.seed_option
 @reader_options
@@ -30,4 +30,4 @@ def fit(
     """
     fitting.check_outputs([output, report], [files.tags, files.lab])
     data = fitting.read_with_labs(files)
-    fitting.fit_and_tell(data, model, seed, output, report, as_json=as_json)
+    fitting.fit_and_tell(data, model, seed, output, report, as_json=as_json, options=files.options)

@@ -1,7 +1,7 @@
 """What the commands that fit a sensor share: their options, and the job itself."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,10 +10,22 @@ from softcore.cli.options import PlantFiles
 
 if TYPE_CHECKING:
     from softcore.data import ProcessData
-    from softcore.sensor import SoftSensor
+    from softcore.sensor import ReplayResult, SoftSensor
 
 FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 MODEL = click.Choice(list(METHODS), case_sensitive=False)
+# A saved sensor remembers the options that describe the plant, and not the format of one export.
+PLANT_OPTIONS = "plant_options_"
+_OF_THE_PLANT = (
+    "batch",
+    "grade",
+    "period",
+    "missing",
+    "dayfirst",
+    "good_quality",
+    "max_carry",
+    "where",
+)
 
 model_option = click.option(
     "--model",
@@ -25,6 +37,7 @@ model_option = click.option(
 output_option = click.option(
     "-o", "--output", type=FILE, help="Refit on all the data, and save the sensor here."
 )
+report_option = click.option("--report", type=FILE, help="Write the HTML report here.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", default=0, help="For the searches."
@@ -65,6 +78,7 @@ def fit_and_tell(
     report: Path | None,
     *,
     as_json: bool,
+    options: dict[str, Any],
 ) -> None:
     """Test a sensor, print the verdict, and write the files that were asked for."""
     from softcore.cli.terminal import print_json, print_result, working
@@ -79,8 +93,13 @@ def fit_and_tell(
     else:
         print_result(result)
     if output:
+        setattr(sensor, PLANT_OPTIONS, {k: options[k] for k in _OF_THE_PLANT if k in options})
         sensor.save(output)
         click.echo(f"Saved the sensor, refitted on all the data: {output}", err=True)
-    if report:
-        result.to_html(report)
-        click.echo(f"Wrote the report: {report}", err=True)
+    write_report(result, report)
+
+
+def write_report(result: "ReplayResult", path: Path | None) -> None:
+    if path:
+        result.to_html(path)
+        click.echo(f"Wrote the report: {path}", err=True)

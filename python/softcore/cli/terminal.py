@@ -2,9 +2,9 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from rich import box
@@ -14,13 +14,11 @@ from rich.table import Table
 from rich.text import Text
 
 from softcore._progress import progress
-from softcore.report.words import count, figure, percent
+from softcore.report.words import figure, percent
+from softcore.sensor import ReplayResult
+from softcore.sensor.explain.scores import score_table
 
-if TYPE_CHECKING:
-    from softcore.metrics import Scores
-    from softcore.sensor import ReplayResult
-
-COLOURS = {"deploy": "green", "marginal": "yellow", "do not deploy": "red"}
+_COLOURS = {"deploy": "green", "marginal": "yellow", "do not deploy": "red"}
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -55,42 +53,35 @@ def working(job: str) -> Iterator[None]:
         click.echo(f"  {line}", err=True)
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Table:
-    """Names in the first column, and figures in the rest."""
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column, heading in enumerate(headings):
-        grid.add_column(heading, justify="right" if column else "left", overflow="fold")
-    for row in rows:
-        grid.add_row(*row)
-    return grid
+def grid(headings: Sequence[str], align: str) -> Table:
+    """An empty table. `align` has an "l" or an "r" for each column."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading, side in zip(headings, align, strict=True):
+        table.add_column(heading, justify="right" if side == "r" else "left", overflow="fold")
+    return table
 
 
-def score_cells(scores: "Scores") -> list[str]:
-    """RMSE, R², MAE and the worst error."""
-    return [figure(scores.rmse), f"{scores.r2:.3f}", figure(scores.mae), figure(scores.max_error)]
+def decision_text(decision: str) -> Text:
+    return Text(decision, f"bold {_COLOURS[decision]}")
 
 
 def print_json(content: Any) -> None:
     click.echo(json.dumps(content, indent=2, allow_nan=False))
 
 
-def print_result(result: "ReplayResult", *, stderr: bool = False) -> None:
+def print_result(result: ReplayResult, *, stderr: bool = False) -> None:
     """The verdict, then the sensor's scores beside those of the baselines."""
     verdict, screen = result.verdict, console(stderr=stderr)
-    decision = Text(verdict.decision.upper(), f"bold {COLOURS[verdict.decision]}")
-    screen.print(Text.assemble("Verdict on ", result.data.target, ": ", decision))
+    screen.print(Text.assemble("Verdict: ", decision_text(verdict.decision)))
     screen.print(" ".join([verdict.reason, *verdict.caveats]), soft_wrap=not screen.is_terminal)
     if not verdict.n_labs:
         return
-    headings = [count(verdict.n_labs, "lab"), "RMSE", "R²", "MAE", "Worst"]
-    contenders = {"sensor": verdict.scores, **verdict.baselines}
-    rows = [[name, *score_cells(scores)] for name, scores in contenders.items()]
-    if verdict.set_aside.any():
-        headings.append("RMSE with held labs")
-        on_all = result.scores, *verdict.baselines_on_all.values()
-        rows = [[*row, figure(scores.rmse)] for row, scores in zip(rows, on_all, strict=True)]
-    screen.print("", table(headings, rows), "", sep="\n")
-    screen.print(
+    scores = score_table(result)
+    table = grid(scores.headings, scores.align)
+    for row in scores.rows:
+        table.add_row(*row)
+    coverage = (
         f"{percent(verdict.scores.coverage)} of labs fell inside the 95% interval, which averaged "
         f"±{figure(verdict.scores.mean_interval_width / 2)}."
     )
+    screen.print("", table, "", coverage, sep="\n")

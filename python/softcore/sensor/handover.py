@@ -60,5 +60,12 @@ def restarted(data: ProcessData, start: float, period: float) -> tuple[Floats, L
     return moved(data.clock), replace(labs, sampled=sampled, reported=moved(labs.reported))
 
 
+def repeats_labs(data: ProcessData, rows: Floats, values: Floats) -> bool:
+    """Whether untimed data has these labs at these row numbers, and so is the same file grown."""
+    labs = data.reports.final()
+    _, ours, theirs = np.intersect1d(rows, labs.sampled, return_indices=True)
+    return len(np.unique(values[ours])) > 2 and np.array_equal(values[ours], labs.value[theirs])
+
+
 def _no_tag_matches(given: list[Any], tags: list[str]) -> ValueError:
     return ValueError(f"None of the tags given ({given[:5]}) is one of the sensor's ({tags[:5]}).")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,12 @@ from softcore._arrays import Bools, Codes, Floats
 from softcore._methods import title_of
 from softcore.data import ProcessData
 from softcore.data.labs import Labs
+from softcore.report.words import count, figure
 from softcore.sensor import status
 from softcore.sensor.baselines import PastLabs, free_estimates
+from softcore.sensor.explain.replay import report_of
+from softcore.sensor.explain.scores import score_table
+from softcore.sensor.model_file import replacing
 from softcore.sensor.verdict import Verdict, doubtful_labs, judge, plain
 
 
@@ -63,11 +68,16 @@ class ReplayResult:
         )
 
     @cached_property
+    def held_labs(self) -> Bools:
+        """Which of `scored_labs` the gate still held at the end."""
+        reports = replace(self.data.reports, value=self.held.astype(float))
+        return reports[reports.row >= 0].final().value > 0
+
+    @cached_property
     def doubtful(self) -> Bools:
-        """Which of `scored_labs` were held, or are lone leaps that the gate let through."""
-        labs, reports = self.scored_labs, self.data.reports
-        held = replace(reports, value=self.held.astype(float))[reports.row >= 0].final().value
-        return doubtful_labs(labs.value, self.value[labs.row], held > 0)
+        """Which of `scored_labs` the verdict sets aside."""
+        labs = self.scored_labs
+        return doubtful_labs(labs.value, self.value[labs.row], self.held_labs)
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -92,3 +102,32 @@ class ReplayResult:
             "scores": plain(self.scores),
             "baselines": plain(self.verdict.baselines_on_all),
         }
+
+    def to_html(self, path: str | PathLike[str] | None = None) -> str | None:
+        """Write the report, one file that opens offline. Without a path, return its text."""
+        from softcore.report.page import page
+
+        text = page(report_of(self))
+        if path is None:
+            return text
+        with replacing(path) as file:
+            file.write(text.encode())
+        return None
+
+    def __repr__(self) -> str:
+        verdict = self.verdict
+        errors = ""
+        if verdict.baseline is not None:
+            free = figure(verdict.baselines[verdict.baseline].rmse)
+            errors = f", RMSE {figure(verdict.scores.rmse)} ({verdict.baseline}: {free})"
+        return (
+            f"<ReplayResult for {self.data.target}: {verdict.decision}; "
+            f"{count(len(self.data), 'row')}, {count(verdict.n_labs, 'lab')}{errors}>"
+        )
+
+    def _repr_html_(self) -> str:
+        from softcore.report.page import card
+
+        verdict = self.verdict
+        title = f"{self.data.target}: {verdict.decision}"
+        return card(title, [verdict.reason, *verdict.caveats], score_table(self))

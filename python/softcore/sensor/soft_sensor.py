@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from softcore import _core, models
@@ -17,6 +16,7 @@ from softcore.data.labels import label_id, label_ids, run_starts
 from softcore.data.labs import Labs
 from softcore.sensor import handover, model_file, plug, status
 from softcore.sensor.baselines import PastLabs
+from softcore.sensor.explain.display import DisplayedSensor
 from softcore.sensor.fitting import stand_up
 from softcore.sensor.result import ReplayResult
 from softcore.sensor.status import Estimate, LabOutcome
@@ -26,7 +26,7 @@ _LAB_AGE = 1000
 _BATCHES = 1000
 
 
-class SoftSensor(BaseEstimator):
+class SoftSensor(DisplayedSensor):
     """Estimates a slow lab result from fast tags and the labs reported so far.
 
     Parameters
@@ -46,6 +46,8 @@ class SoftSensor(BaseEstimator):
         The model as fitted on the history. What it learns later is in the sensor.
     tags_, target_, period_, timezone_
         As in the history.
+    lab_delay_ : float
+        The history's median, in the unit of `period_`.
     held_labs_ : ndarray
         The sample times of the history's labs that were left out as implausible.
     """
@@ -76,12 +78,13 @@ class SoftSensor(BaseEstimator):
         _check_data(history, "fit")
         model = models.DriftBlend() if self.model is None else self.model
         model, period = plug.seeded_clone(model, self.random_state), history.period
+        delays = history.reports.reported - history.reports.sampled
         if self.max_lab_age is None:
-            delays = history.reports.reported - history.reports.sampled
             max_lab_age = max(_LAB_AGE * period, 4 * delays.max(initial=0))
         else:
             max_lab_age = span(self.max_lab_age, "max_lab_age", dated=history.dated, period=period)
         self.model_, self._engine, held = stand_up(model, history, max_lab_age)
+        self.lab_delay_ = float(np.median(delays))
         self.held_labs_ = from_clock(history.known_labs().sampled[held], dated=history.dated)
         self.tags_, self.target_, self.named_ = list(history.tags), history.target, history.named
         self.period_, self.max_gap_, self.timezone_ = period, history.max_gap, history.timezone
@@ -115,6 +118,23 @@ class SoftSensor(BaseEstimator):
             held,
             past,
         )
+
+    def unseen(self, data: ProcessData) -> ProcessData | None:
+        """`data` without the rows that the sensor has already seen; None if that is all of them."""
+        sampled, value, _, _ = self._loop.ledger()
+        if data.timed != self.timed_ or data.dated != self.dated_:
+            return data
+        if not data.timed and not handover.repeats_labs(data, sampled, value):
+            return data
+        starts = run_starts(data.batch_ids)
+        seen_until = [self._seen_until(batch) for batch in data.batch_ids[starts].tolist()]
+        new = data.clock > np.repeat(seen_until, np.diff(starts, append=len(data)))
+        if new.all() or not new.any():
+            return data if new.all() else None
+        # Unlike `take`, `split` passes on the labs that were drawn earlier and are still to come.
+        first = int(new.argmax())
+        later = data.split(first)[1] if first else data
+        return later if new[first:].all() else later.take(new[first:])
 
     def step(self, time: Any, tags: Any, *, batch: Any = None, grade: Any = None) -> Estimate:
         """Take in the next row, and estimate the lab result for it.
@@ -195,11 +215,13 @@ class SoftSensor(BaseEstimator):
             self._check_follows(data.clock[row], int(data.batch_ids[row]))
         return data.clock, data.reports
 
-    def _check_follows(self, at: float, batch: int) -> None:
+    def _seen_until(self, batch: int) -> float:
         last_time, last_batch = self._engine.last()
         same_clock = batch == last_batch or 0 in (batch, last_batch)
-        seen = last_time if same_clock else self._finished.get(str(batch), -np.inf)
-        if at <= seen:
+        return last_time if same_clock else self._finished.get(str(batch), -np.inf)
+
+    def _check_follows(self, at: float, batch: int) -> None:
+        if at <= (seen := self._seen_until(batch)):
             now, then = (spell(time, dated=self.dated_) for time in (at, seen))
             raise ValueError(
                 f"The row at {now} overlaps those that the sensor has already seen, up to {then}. "

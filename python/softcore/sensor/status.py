@@ -21,7 +21,7 @@ STATUS = np.array(
         for flags in range(2 * NEW_GRADE)
     ]
 )
-_FLAG_REASONS = {
+FLAG_REASONS = {
     LAB_HELD: "the last lab is held until the next confirms it",
     LAB_OVERDUE: "a lab is overdue",
     NEW_GRADE: "this grade has no model of its own",
@@ -91,4 +91,4 @@ def reasons(flags: int, faults: Codes, tags: Sequence[str]) -> tuple[str, ...]:
     if not flags:
         return ()
     suspects = [f"{tags[tag]} {FAULTS[faults[tag]]}" for tag in np.flatnonzero(faults)]
-    return (*suspects, *(reason for flag, reason in _FLAG_REASONS.items() if flags & flag))
+    return (*suspects, *(reason for flag, reason in FLAG_REASONS.items() if flags & flag))
