@@ -1,7 +1,6 @@
 """A report as one HTML file that needs no network, and as a card in a notebook."""
 
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
@@ -29,7 +28,6 @@ def page(report: Report) -> str:
         labs_thinned=len(series.labs) > charts.MOST_LABS,
         window=charts.coverage_window(int((~series.held).sum())),
         plotly=get_plotlyjs(),
-        version=version("softcore"),
     )
 
 
