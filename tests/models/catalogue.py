@@ -4,6 +4,8 @@ from softcore.models import (
     LSSVR,
     PLS,
     BaggedNetworks,
+    DriftBlend,
+    DriftGP,
     DynamicGPR,
     DynamicPLS,
     GaussianProcess,
@@ -29,6 +31,8 @@ ROW_MODELS = [
 
 # Models that read lags or grades, and so take a ProcessData.
 LAGGED_MODELS = [
+    DriftBlend(max_steps=6, max_draws=2, max_labs=100),
+    DriftGP(max_steps=6, max_labs=100),
     DynamicGPR(max_order=2, max_rows=60, max_steps=5),
     DynamicPLS(max_delay=3, population=4, generations=2),
     MovingWindowPLS(max_delay=3, population=4, generations=2),

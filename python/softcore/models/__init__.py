@@ -1,6 +1,7 @@
 """scikit-learn estimators whose arithmetic is in Rust."""
 
 from softcore.models.bagged_networks import BaggedNetworks
+from softcore.models.drift_gp import DriftBlend, DriftGP
 from softcore.models.dynamic_gpr import DynamicGPR
 from softcore.models.dynamic_pls import DynamicPLS
 from softcore.models.gaussian_process import GaussianProcess
@@ -19,6 +20,8 @@ __all__ = [
     "LSSVR",
     "PLS",
     "BaggedNetworks",
+    "DriftBlend",
+    "DriftGP",
     "DynamicGPR",
     "DynamicPLS",
     "GaussianProcess",

@@ -23,7 +23,7 @@ def stand_up(
     if not len(known):
         raise ValueError("A sensor needs at least 1 lab, but none is reported within the history.")
     engine = _core.Engine.observe(history.rows, history.period, history.max_gap, max_lab_age)
-    held = np.zeros(len(known), bool)
+    held = _core.implausible_labs(engine, known.row, known.value)
     clean = history.replaced(reports=known[~held].as_reported())
     trial = _rehearsal(model, clean, max_lab_age)
     model = fit_clone(model, clean.replaced(X=engine.filled()))

@@ -3,6 +3,7 @@
 
 mod cleaning;
 mod convert;
+mod drift;
 mod dynamic_gpr;
 mod gp;
 mod job;
@@ -25,6 +26,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     convert::register(module)?;
     dynamic_gpr::register(module)?;
     gp::register(module)?;
+    drift::register(module)?;
     job::register(module)?;
     kernel::register(module)?;
     kpca::register(module)?;

@@ -1,6 +1,7 @@
 //! The numerics of softcore. Nothing here knows of Python.
 
 pub mod cleaning;
+pub mod drift;
 pub mod error;
 pub mod gp;
 pub mod kernel;
@@ -19,6 +20,7 @@ pub mod pls;
 pub mod random;
 pub mod scale;
 pub mod simd;
+pub mod state;
 pub mod tape;
 
 pub use error::{Error, Result};

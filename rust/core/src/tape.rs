@@ -140,6 +140,12 @@ impl Tape {
         Ok(())
     }
 
+    /// The time since the row before `row`; 0 at the start of a segment.
+    pub fn step_to(&self, row: usize) -> f64 {
+        let now = self.stamp(row);
+        now.clock - self.stamp(row.saturating_sub(1).max(now.segment).max(self.first)).clock
+    }
+
     /// The longest step that is not a gap, with room for rounding in the times.
     pub fn longest_step(&self) -> f64 {
         self.max_gap * self.period * (1.0 + 1e-9)

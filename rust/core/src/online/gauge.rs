@@ -31,7 +31,11 @@ pub enum Fault {
 
 impl Fault {
     pub fn is_filled(self) -> bool {
-        !matches!(self, Self::None | Self::Saturated)
+        Self::is_filled_code(self as u8)
+    }
+
+    pub fn is_filled_code(code: u8) -> bool {
+        code != Self::None as u8 && code != Self::Saturated as u8
     }
 }
 

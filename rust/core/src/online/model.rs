@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::per_grade::PerGrade;
+use crate::drift::Drift;
 use crate::gp::dynamic::DynamicGpr;
 use crate::tape::Tape;
 use crate::{Monitor, Result, pls};
@@ -62,6 +63,11 @@ pub trait Model {
     /// Undoes [`Self::learn`], for a lab that is corrected or withdrawn.
     fn forget(&mut self, tape: &Tape, lab: &Lab);
 
+    /// Hears, just before a lab, for how long on the clock each tag has been filled in.
+    fn note_outages(&mut self, _outages: &[f64], _monitor: &Monitor) -> Result<()> {
+        Ok(())
+    }
+
     /// Takes in the history, which is on the tape whole, with its labs in the order sampled.
     /// The next estimate is of the row after it.
     fn prime(&mut self, tape: &Tape, labs: &[Lab], monitor: &Monitor) -> Result<()> {
@@ -72,6 +78,7 @@ pub trait Model {
 /// Every model that runs inside the loop. Variant and field names are part of the model file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Learner {
+    Drift(Box<Drift>),
     DynamicPls(pls::Dynamic),
     LocalPls(pls::Local),
     MovingWindowPls(Box<pls::MovingWindow>),
@@ -82,13 +89,16 @@ pub enum Learner {
 impl Learner {
     /// Takes over what a trial of the same kind of model learned from its honest errors.
     pub fn inherit(&mut self, trial: &Self) {
-        if let (Self::PerGrade(model), Self::PerGrade(trial)) = (self, trial) {
-            model.inherit(trial);
+        match (self, trial) {
+            (Self::Drift(model), Self::Drift(trial)) => model.inherit(trial),
+            (Self::PerGrade(model), Self::PerGrade(trial)) => model.inherit(trial),
+            _ => {}
         }
     }
 
     pub fn model(&mut self) -> &mut dyn Model {
         match self {
+            Self::Drift(model) => model.as_mut(),
             Self::DynamicPls(model) => model,
             Self::LocalPls(model) => model,
             Self::MovingWindowPls(model) => model.as_mut(),

@@ -77,6 +77,11 @@ impl Model for PerGrade {
         self.concerned(tape, lab.row).for_each(|model| model.forget(tape, lab));
     }
 
+    fn note_outages(&mut self, outages: &[f64], monitor: &Monitor) -> Result<()> {
+        let mut learners = self.own.values_mut().chain([&mut *self.fallback]);
+        learners.try_for_each(|learner| learner.model().note_outages(outages, monitor))
+    }
+
     fn prime(&mut self, tape: &Tape, labs: &[Lab], monitor: &Monitor) -> Result<()> {
         for (&grade, learner) in &mut self.own {
             let own = labs.iter().filter(|lab| tape.stamp(lab.row).grade == grade);

@@ -5,12 +5,12 @@ use std::ops::Range;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use super::health::{Screened, TagHealth, Watch};
+use super::health::{Fault, Screened, TagHealth, Watch};
 use super::interval;
 use super::ledger::{Ledger, Outcome};
 use super::model::{Guess, Learner};
 use crate::tape::{Rows, Tape};
-use crate::{Error, Monitor, Result, ensure};
+use crate::{Error, Monitor, Result, ensure, state};
 
 mod labs;
 mod start;
@@ -78,6 +78,8 @@ pub struct Sensor {
     /// `None` where the model's guesses are passed in as a column.
     learner: Option<Learner>,
     pub ledger: Ledger,
+    /// For how long on the clock each tag has been filled in.
+    outages: Vec<f64>,
     /// Results that were handed over before their report time.
     pending: Vec<Report>,
     /// The std of the history's labs, and never 0.
@@ -172,6 +174,10 @@ impl Sensor {
         let usable = self.health.usable().max(1) as f64;
         for (row, guess) in rows.zip(guesses) {
             let faults = out.faults.row(out.value.len());
+            let step = self.tape.step_to(row);
+            for (outage, &fault) in self.outages.iter_mut().zip(faults) {
+                *outage = if Fault::is_filled_code(fault) { *outage + step } else { 0.0 };
+            }
             let suspect = faults.iter().filter(|&&fault| fault != 0).count() as f64 / usable;
             let std = guess.std.max(f64::MIN_POSITIVE.sqrt()) * (1.0 + 2.0 * suspect);
             let half_width = multiplier.map_or(4.0 * self.spread, |multiplier| multiplier * std);
@@ -225,18 +231,12 @@ impl Sensor {
         &self.tape
     }
 
-    pub fn learner(&self) -> Option<&Learner> {
-        self.learner.as_ref()
-    }
-
-    /// The whole state, as MessagePack with named fields.
     pub fn to_bytes(&self) -> Vec<u8> {
-        rmp_serde::to_vec_named(self).expect("plain data always serialises")
+        state::to_bytes(self)
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let sensor: Self =
-            rmp_serde::from_slice(bytes).map_err(|error| Error::DamagedState(error.to_string()))?;
+        let sensor: Self = state::from_bytes(bytes)?;
         match sensor.tape.is_whole() && sensor.records.len() == sensor.tape.rows().len() {
             true => Ok(sensor),
             false => Err(Error::DamagedState("its rows do not add up".into())),

@@ -57,6 +57,9 @@ impl Sensor {
             }
             Err(index) => index,
         };
+        if let Some(learner) = &mut self.learner {
+            learner.model().note_outages(&self.outages, monitor)?;
+        }
         let mut entry = self.judged(lab, report.sampled, index);
         if force {
             entry.outcome = Outcome::Forced;

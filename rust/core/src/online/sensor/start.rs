@@ -43,6 +43,7 @@ impl Sensor {
         tape.extend(history.with_readings(screened.filled.view()))?;
         Ok(Self {
             records: vec![Record { guess: UNKNOWN, issued: UNKNOWN }; tape.rows().len()],
+            outages: vec![0.0; tape.width],
             tape,
             health,
             learner: None,
