@@ -2,7 +2,7 @@
 
 use super::factor::Factor;
 use super::tile::*;
-use super::{Posterior, Square};
+use super::{Posterior, Square, pages};
 use crate::simd::*;
 use crate::{Monitor, Result, parallel, vectorised};
 
@@ -28,7 +28,7 @@ impl Evidence {
             slope: Square::zeros(n),
             alpha: Vec::new(),
             factor: Factor::default(),
-            inverse: vec![[0.0; LANES]; padded(n) * n.div_ceil(LANES)],
+            inverse: pages::zeros([0.0; LANES], padded(n) * n.div_ceil(LANES)),
         }
     }
 

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::Square;
 use super::tile::*;
+use super::{Square, pages};
 use crate::simd::*;
 use crate::{Error, Monitor, Result, parallel, vectorised};
 
@@ -42,7 +42,9 @@ impl Factor<'_> {
     fn copy_from(&mut self, k: &Square, padding: f64) {
         let (order, count) = (self.order, self.order.div_ceil(LANES));
         let panels = self.panels.to_mut();
-        panels.resize(panel_start(count), [0.0; LANES]);
+        if panels.len() != panel_start(count) {
+            *panels = pages::zeros([0.0; LANES], panel_start(count));
+        }
         vectorised!(_ => for first in (0..count).map(|panel| panel * LANES) {
             for panel in first / LANES..count {
                 let tile = &mut panels[panel_start(panel) + first..][..LANES];

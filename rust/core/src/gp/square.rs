@@ -2,6 +2,7 @@ use std::ops::Range;
 
 use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder};
 
+use super::pages;
 use crate::parallel;
 use crate::simd::{LANES, padded};
 
@@ -17,7 +18,7 @@ impl Square {
     pub fn zeros(order: usize) -> Self {
         // An odd number of cache lines, so that a row does not fall into one cache set.
         let stride = padded(order) | LANES;
-        Self { order, stride, values: vec![0.0; stride * padded(order)] }
+        Self { order, stride, values: pages::zeros(0.0, stride * padded(order)) }
     }
 
     pub fn order(&self) -> usize {
