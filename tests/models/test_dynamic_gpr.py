@@ -102,6 +102,14 @@ def test_stays_near_a_continuous_plant_long_after_its_last_lab():
     assert rmse(model.predict(X[400:]) - y[400:]) < 0.35 * y.std()
 
 
+def test_follows_a_real_step_that_no_tag_shows():
+    X, y = autoregressive([0.5], 800)
+    y[600:] += 20
+    history, future = ProcessData(X, sparse(y, 5), lab_delay=1).split(500)
+    errors = SoftSensor(DynamicGPR()).fit(history).replay(future).value - y[500:]
+    assert rmse(errors[115:]) < 1.3 * rmse(errors[:100])
+
+
 def test_one_lab_a_batch_leaves_the_static_gp():
     data = fermenter(12, hours=30, lab_every=100)
     model = DynamicGPR().fit(data)

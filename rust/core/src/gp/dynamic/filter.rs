@@ -5,16 +5,18 @@
 //! ```text
 //! y(t)   = y(t−1) + step mean + step std·(step_drift·b + step_white·ε)
 //! static = y(t) + offset_std·o + static std·(static_drift·c + static_white·ε)
-//! lab    = y(t) + lab_std·exp(lab_tilt·(y − level)/spread)·ε
+//! lab    = y(t) + s + lab_std·exp(lab_tilt·(y − level)/spread)·ε
 //! ```
+//!
+//! The shift s is 0 until the lab gate confirms a real step, of which neither GP knows.
 
 use serde::{Deserialize, Serialize};
 
 use crate::online::model::Guess;
 
 pub const MAX_ORDER: usize = 12;
-/// The number of slow processes: b, c and o.
-const SLOW: usize = 3;
+/// The number of slow processes: b, c, o and s.
+const SLOW: usize = 4;
 /// In stds. A static GP that a faulty tag leads astray can be far off, and sure of itself.
 const STATIC_LIMIT: f64 = 3.0;
 
@@ -58,7 +60,7 @@ pub struct Tangent {
     pub std: f64,
 }
 
-/// The mean and covariance of (y(t), …, y(t−p+1), b, c, o).
+/// The mean and covariance of (y(t), …, y(t−p+1), b, c, o, s).
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Belief {
     mean: Vec<f64>,
@@ -72,11 +74,11 @@ impl Belief {
     pub fn start(order: usize, level: Guess, noise: &Noise) -> Self {
         let (lags, std) = (order.max(1), noise.floored(level.std));
         let white = if noise.static_white.is_finite() { std * noise.static_white } else { std };
-        let (size, loads) = (lags + SLOW, [0.0, std * noise.static_drift, noise.offset_std]);
+        let (size, loads) = (lags + SLOW, [0.0, std * noise.static_drift, noise.offset_std, 0.0]);
         let entry = |i: usize, j: usize| match (i.min(j) < lags, i.max(j).checked_sub(lags)) {
             (true, None) => loads.iter().fold(white * white, |sum, load| sum + load * load),
             (true, Some(process)) => -loads[process],
-            (false, _) => f64::from(i == j),
+            (false, _) => f64::from(i == j && i < size - 1),
         };
         Self {
             mean: (0..size).map(|i| if i < lags { level.mean } else { 0.0 }).collect(),
@@ -91,8 +93,10 @@ impl Belief {
 
     /// What a lab drawn now should read.
     pub fn guess(&self, noise: &Noise) -> Guess {
-        let variance = self.covariance[0].max(0.0) + noise.lab_variance(self.mean[0]);
-        Guess { mean: self.mean[0], std: variance.sqrt() }
+        let (last, p) = (self.mean.len() - 1, &self.covariance);
+        let variance = (p[0] + 2.0 * p[last] + p[p.len() - 1]).max(0.0);
+        let std = (variance + noise.lab_variance(self.mean[0])).sqrt();
+        Guess { mean: self.mean[0] + self.mean[last], std }
     }
 
     /// Moves on by some periods, to a row where the static GP says `level`.
@@ -101,27 +105,22 @@ impl Belief {
         for _ in 0..periods {
             // Where the static GP's doubt changes it has moved to other ground, and errs anew.
             let kept = std.min(self.static_std) / std.max(self.static_std);
-            let memories = [noise.step_memory, noise.static_memory * kept, noise.offset_memory];
+            let memories =
+                [noise.step_memory, noise.static_memory * kept, noise.offset_memory, 1.0];
             self.static_std = std;
             self.step(tangent, memories, noise);
         }
         if periods > 0 && noise.static_white.is_finite() {
-            let loads = [std * noise.static_drift, noise.offset_std];
+            let loads = [std * noise.static_drift, noise.offset_std, 0.0];
             self.observe(level.mean, loads, (std * noise.static_white).powi(2), STATIC_LIMIT);
         }
     }
 
     /// Takes in a lab, before which the target may have jumped by about `jump`.
     pub fn learn(&mut self, value: f64, jump: f64, noise: &Noise) {
-        if jump != 0.0 && noise.offset_std > 0.0 {
-            // The static GP did not see the jump, so its offset moves the other way.
-            let lags = self.lags().len();
-            let moves = [vec![jump; lags], vec![0.0, 0.0, -jump / noise.offset_std]].concat();
-            for (row, down) in self.covariance.chunks_exact_mut(moves.len()).zip(&moves) {
-                row.iter_mut().zip(&moves).for_each(|(entry, across)| *entry += down * across);
-            }
-        }
-        self.observe(value, [0.0; 2], noise.lab_variance(self.mean[0]), f64::INFINITY);
+        let shift_variance = self.covariance.len() - 1;
+        self.covariance[shift_variance] += jump * jump;
+        self.observe(value, [0.0, 0.0, 1.0], noise.lab_variance(self.mean[0]), f64::INFINITY);
     }
 
     fn step(&mut self, tangent: &Tangent, memories: [f64; SLOW], noise: &Noise) {
@@ -145,11 +144,13 @@ impl Belief {
         }
     }
 
-    /// Takes in value = y(t) + loads·(c, o) + noise of `variance`. If it is more than `limit` stds
+    /// Takes in value = y(t) + loads·(c, o, s) + noise of `variance`. If it is more than `limit` stds
     /// from what was expected, its noise is raised until it is not.
-    fn observe(&mut self, value: f64, loads: [f64; 2], variance: f64, limit: f64) {
+    fn observe(&mut self, value: f64, loads: [f64; 3], variance: f64, limit: f64) {
         let (size, mut shared) = (self.mean.len(), [0.0; MAX_ORDER + SLOW]);
-        let reading = |x: &[f64]| x[0] + loads[0] * x[size - 2] + loads[1] * x[size - 1];
+        let reading = |x: &[f64]| {
+            loads.iter().zip(&x[size - 3..]).fold(x[0], |sum, (load, x)| sum + load * x)
+        };
         for (shared, row) in shared.iter_mut().zip(self.covariance.chunks_exact(size)) {
             *shared = reading(row);
         }
