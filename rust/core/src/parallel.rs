@@ -76,7 +76,11 @@ pub fn for_each_chunk<T: Send>(
 ) {
     let (length, job) = (length.max(1), |(index, chunk)| job(index, chunk));
     if pays(work) {
-        install(|| items.par_chunks_mut(length).enumerate().for_each(job));
+        // Left alone, rayon cuts a few long runs, and a triangle's first holds most of its work.
+        let longest_run = (items.len() / length / (16 * threads())).max(1);
+        install(|| {
+            items.par_chunks_mut(length).with_max_len(longest_run).enumerate().for_each(job)
+        });
     } else {
         items.chunks_mut(length).enumerate().for_each(job);
     }
