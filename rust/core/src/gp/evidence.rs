@@ -2,7 +2,7 @@
 
 use super::factor::Factor;
 use super::tile::*;
-use super::{Posterior, Square, pages};
+use super::{Square, pages};
 use crate::simd::*;
 use crate::{Monitor, Result, parallel, vectorised};
 
@@ -45,17 +45,6 @@ impl Evidence {
         self.invert_factor(monitor);
         self.form_slope(monitor);
         monitor.check().map(|()| loss)
-    }
-
-    /// After [`Self::evaluate`]: a lab less its estimate from the others, and that error's variance.
-    pub fn left_out(&self, lab: usize) -> (f64, f64) {
-        let precision = self.slope.column(lab)[lab] + self.alpha[lab].powi(2);
-        (self.alpha[lab] / precision, precision.recip())
-    }
-
-    /// The posterior for the K that was last evaluated, without factoring it again.
-    pub fn posterior(&self, y: &[f64]) -> Posterior<'static> {
-        Posterior::from_factor(self.factor.clone(), y)
     }
 
     fn work(&self) -> usize {

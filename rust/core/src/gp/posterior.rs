@@ -34,11 +34,7 @@ impl<'a> Posterior<'a> {
     pub fn new(covariance: &Square, y: &[f64], monitor: &Monitor) -> Result<Self> {
         let mut factor = Factor::default();
         factor.refactor(covariance, monitor)?;
-        Ok(Self::from_factor(factor, y))
-    }
-
-    pub(super) fn from_factor(factor: Factor<'a>, y: &[f64]) -> Self {
-        Self { alpha: factor.solve(y).into(), y: y.to_vec().into(), factor }
+        Ok(Self { alpha: factor.solve(y).into(), y: y.to_vec().into(), factor })
     }
 
     /// The factor in its own layout, y and α: plain arrays for [`Self::from_parts`].

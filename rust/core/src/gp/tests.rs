@@ -58,7 +58,7 @@ fn evidence_matches_a_plain_inverse() {
             let w = if (j..n).contains(&i) { inverse[[i, j]] - alpha[i] * alpha[j] } else { 0.0 };
             assert!((evidence.slope.column(j)[i] - w).abs() < 1e-10, "W[{i}, {j}] of {n}");
         }
-        let moments = predict(&evidence.posterior(&y), &k);
+        let moments = predict(&posterior(&k, &y), &k);
         for (lab, moments) in moments.iter().enumerate() {
             assert!((moments.mean - y[lab]).abs() + (moments.explained - 1.1).abs() < 1e-10);
         }
