@@ -24,7 +24,7 @@ def page(report: Report) -> str:
     return _TEMPLATES.get_template("page.html").render(
         vars(report),
         charts=charts.replay_charts(series) | {"lines": lines},
-        rows_thinned=len(series.value) > 2 * charts.STRETCHES,
+        rows_thinned=len(series.value) > 4 * charts.STRETCHES,
         labs_thinned=len(series.labs) > charts.MOST_LABS,
         window=charts.coverage_window(int((~series.held).sum())),
         plotly=get_plotlyjs(),

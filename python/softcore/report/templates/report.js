@@ -47,7 +47,7 @@ function dots(name, points, x, y, marker) {
     y: points.map(y),
     customdata: points.map((lab) => [String(lab.x).replace("T", " "), lab.lab, lab.value]),
     hovertemplate: "%{customdata[0]}<br>Lab %{customdata[1]}<br>Estimate %{customdata[2]}<extra></extra>",
-    marker: { size: labs.x.length > 400 ? 3.5 : 6, ...marker },
+    marker: { size: labs.x.length > 400 || innerWidth < 600 ? 4 : 6, ...marker },
     showlegend: points.length > 0,
   };
 }

@@ -18,7 +18,8 @@ from softcore.sensor.verdict import DO_NOT_DEPLOY, Verdict
 if TYPE_CHECKING:
     from softcore.sensor.result import ReplayResult
 
-_WORST, _WARNINGS, _REASONS = 8, 4, 2
+_WORST, _WORST_HELD = 8, 2
+_WARNINGS, _REASONS = 4, 2
 
 
 def report_of(result: "ReplayResult") -> Report:
@@ -106,8 +107,10 @@ def _series(result: "ReplayResult") -> Series:
 def _worst(result: "ReplayResult") -> Table:
     labs, verdict = result.scored_labs, result.verdict
     errors, resolution = result.value[labs.row] - labs.value, verdict.scores.rmse
-    rows = []
-    for lab in np.argsort(-abs(errors), kind="stable")[:_WORST]:
+    order, rows = np.argsort(-abs(errors), kind="stable"), []
+    # Held labs are far off by their nature, and must not crowd out the sensor's own misses.
+    held = verdict.set_aside[order]
+    for lab in order[~held | (np.cumsum(held) <= _WORST_HELD)][:_WORST]:
         row = int(labs.row[lab])
         remark = str(result.status[row])
         if reasons := result.reasons(row):
@@ -130,7 +133,7 @@ def _warnings(result: "ReplayResult") -> Table:
         rows |= {f"{result.tags[tag]} {fault}": counts[tag] for tag in np.flatnonzero(counts)}
     commonest = sorted(filter(rows.__getitem__, rows), key=lambda reason: -rows[reason])
     table = [[name, _share(np.mean(result.status == name))] for name in STATUSES]
-    table += [[f"… {why}", _share(rows[why] / len(flagged))] for why in commonest[:_WARNINGS]]
+    table += [[f"Because {why}", _share(rows[why] / len(flagged))] for why in commonest[:_WARNINGS]]
     return Table(["Status, and the commonest reasons", "Of the time"], table, "lr")
 
 

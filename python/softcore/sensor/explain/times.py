@@ -23,10 +23,10 @@ def wall_clock(data: ProcessData, rows: Any = slice(None)) -> NDArray[Any]:
 def when(data: ProcessData, row: int) -> str:
     time = wall_clock(data, [row])[0]
     if data.dated:
-        text = str(time.astype("datetime64[m]" if data.period >= 60 else "datetime64[s]"))
+        moment = time.astype("datetime64[s]").item()
+        text = f"{moment.day} {moment:%b %Y %H:%M}" + (f":{moment:%S}" if data.period < 60 else "")
     else:
         text = f"{time:.10g}" if data.timed else f"row {time:,}"
-    text = text.replace("T", " ")
     return text if data.batch is None else f"{text} in batch {label_text(data.batch[row])}"
 
 
