@@ -1,0 +1,168 @@
+import io
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from click.testing import CliRunner
+
+import softcore
+from softcore import models
+from softcore._methods import METHODS, title_of
+from softcore.cli import main
+from softcore.datasets import distillation_column, fermenter
+from softcore.sensor import named_model
+
+DATA = distillation_column(20, period=20)
+FIT = "fit tags.csv lab.csv --target C4 --lab-delay 3h --model pls"
+
+
+def run(command, status=0):
+    result = CliRunner().invoke(main, command.split(), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def table(data):
+    return pl.DataFrame(data.X, schema=data.tags).with_columns(time=pl.Series(data.time))
+
+
+def csv(result):
+    return pl.read_csv(io.StringIO(result.stdout))
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tags = table(DATA).rename({DATA.tags[0]: "=1+1"})
+    tags.write_csv("tags.csv")
+    tags[:1000].write_csv("early.csv")
+    DATA.labs.select(time="sampled_at", C4="value").write_csv("lab.csv")
+
+
+def test_every_name_is_a_model_and_every_model_has_a_name():
+    assert [title_of(named_model(name)) for name in METHODS] == [m.title for m in METHODS.values()]
+    regressors = {name for name in models.__all__ if hasattr(getattr(models, name), "predict")}
+    assert regressors - {method.model for method in METHODS.values()} == {"PerGrade"}
+
+
+def test_fit_gives_the_verdict_first_and_saves_a_fit_on_everything(tmp_path):
+    result = run(f"{FIT} -o c4.softcore --report report.html")
+    assert result.stdout.startswith("Verdict: ")
+    assert "Last lab" in result.stdout
+    assert softcore.load("c4.softcore").last_time == DATA.time[-1]
+    assert "Labs of C4: 120 used." in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_json_holds_the_scores_of_the_same_replay_in_python():
+    found = json.loads(run(f"{FIT} --json").stdout)
+    history, future = softcore.read("tags.csv", "lab.csv", target="C4", lab_delay="3h").split(0.7)
+    result = softcore.SoftSensor(models.PLS()).fit(history).replay(future)
+    assert found["scores"] == pytest.approx(result.scores)
+    assert found["verdict"]["decision"] == result.verdict.decision
+
+
+def test_a_search_shows_its_progress_on_standard_error():
+    result = run(f"{FIT} --model gaussian-ols --json")
+    assert "best" in result.stderr
+    assert json.loads(result.stdout)["model"] == "gaussian-ols"
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("fit tags.csv lab.csv --lab-delay 3h", "--target"),
+        ("fit tags.csv lab.csv --target C4", "--lab-delay"),
+        (f"{FIT} --model magic", "moving-window-pls"),
+        (f"{FIT} -o lab.csv", "overwritten"),
+        (f"{FIT} -o same --report same", "overwritten"),
+        (f"{FIT} --report nowhere/report.html", "no folder"),
+        ("replay lab.csv tags.csv", "not a softcore model"),
+    ],
+)
+def test_a_mistake_is_refused_with_advice(command, advice):
+    result = run(command, status=2)
+    assert advice in result.stderr
+    assert not result.stdout
+
+
+def test_grades_get_a_model_each_and_replay_remembers_their_column():
+    graded = table(DATA).with_columns(Product=np.where(np.arange(len(DATA)) // 100 % 2, "A", "B"))
+    graded.write_csv("tags.csv")
+    graded[:1200].write_csv("early.csv")
+    run(f"{FIT.replace('tags', 'early')} --grade Product -o c4.softcore")
+    assert softcore.load("c4.softcore").model_.grades_ == ["A", "B"]
+    assert set(csv(run("replay c4.softcore tags.csv lab.csv"))["grade"]) == {"A", "B"}
+
+
+def test_replay_skips_seen_rows_and_goes_on_as_the_sensor_would():
+    run(f"{FIT.replace('tags', 'early')} -o c4.softcore")
+    result = run("replay c4.softcore tags.csv lab.csv")
+    history, future = softcore.read("tags.csv", "lab.csv", target="C4", lab_delay="3h").split(1000)
+    expected = softcore.SoftSensor(models.PLS()).fit(history).replay(future)
+    assert "Skipped 1,000 rows" in result.stderr
+    assert csv(result)["value"].to_numpy() == pytest.approx(expected.value)
+    assert csv(result)["status"].to_list() == expected.status.tolist()
+
+
+def test_replay_of_nothing_new_is_only_a_header():
+    run(f"{FIT} -o c4.softcore")
+    result = run("replay c4.softcore early.csv")
+    assert result.stdout == "time,value,lower,upper,status,reasons,lab\n"
+
+
+def test_replay_names_a_lost_tag_as_text():
+    run(f"{FIT.replace('tags', 'early')} -o c4.softcore")
+    pl.read_csv("tags.csv").drop("=1+1").write_csv("tags.csv")
+    assert "not in this export: =1+1" in run("replay c4.softcore tags.csv -o out.csv").stderr
+    assert pl.read_csv("out.csv")["reasons"][0].startswith("'=1+1 is missing")
+
+
+def test_replay_knows_an_untimed_file_that_has_grown_by_its_labs():
+    rows = table(DATA).drop("time").with_columns(C4=pl.Series(DATA.y).fill_nan(None))
+    for name, part in [("early", rows[:1000]), ("grown", rows), ("later", rows[1000:])]:
+        part.write_csv(f"{name}.csv")
+    run("fit early.csv --target C4 --lab-delay 9 --model pls -o c4.softcore")
+    grown, later = (csv(run(f"replay c4.softcore {name}.csv")) for name in ("grown", "later"))
+    assert grown["row"].to_list() == list(range(1000, len(DATA)))
+    assert later["lab"].equals(grown["lab"])
+
+
+def test_batches_are_left_out_in_turn_and_seen_ones_are_not_replayed():
+    data = fermenter(5, hours=60)
+    rows = pl.DataFrame(data.X, schema=data.tags).with_columns(
+        lot=data.batch, biomass=pl.Series(data.y).fill_nan(None)
+    )
+    rows = rows.with_columns(time=pl.col("age_h"))
+    rows.write_csv("all.csv")
+    rows.filter(pl.col("lot") != data.batches[2]).write_csv("four.csv")
+    options = "--target biomass --lab-delay 3 --batch lot --model pls --json -o m"
+    found = json.loads(run(f"fit four.csv {options}").stdout)
+    assert found["rows"] == (data.batch != data.batches[2]).sum()
+    assert "batch age" in found["baselines"]
+    assert csv(run("replay m all.csv"))["batch"].unique().to_list() == [data.batches[2]]
+
+
+def test_compare_ranks_methods_and_baselines_on_the_same_labs():
+    command = FIT.replace("fit", "compare") + " --model local-pls"
+    ranking = json.loads(run(f"{command} --json").stdout)["ranking"]
+    errors = {entry["name"]: entry["scores"]["rmse"] for entry in ranking}
+    assert list(errors.values()) == sorted(errors.values())
+    assert {"pls", "local-pls", "last lab", "mean"} <= errors.keys()
+    assert errors["pls"] == json.loads(run(f"{FIT} --json").stdout)["verdict"]["scores"]["rmse"]
+    lines = run(command).stdout.splitlines()[2:]
+    assert all(line.startswith(name) for name, line in zip(errors, lines, strict=False))
+
+
+def test_compare_goes_on_when_one_method_fails(monkeypatch):
+    monkeypatch.setitem(METHODS["lssvr"].parameters, "C", -1)
+    found = json.loads(run(FIT.replace("fit", "compare") + " --model lssvr --json").stdout)
+    assert list(found["failed"]) == ["lssvr"]
+    assert "pls" in [entry["name"] for entry in found["ranking"]]
+
+
+def test_the_demo_ends_with_a_report(tmp_path):
+    result = run("demo")
+    assert result.stdout.startswith("Verdict: deploy")
+    assert "softcore-demo.html" in result.stderr.splitlines()[-1]
+    assert (tmp_path / "softcore-demo.html").stat().st_size < 6e6
