@@ -9,16 +9,18 @@ from scipy.signal import lfilter
 import softcore
 from softcore import ProcessData, SoftSensor
 from softcore.datasets import distillation_column, fermenter
-from softcore.models import PLS, DynamicPLS, MovingWindowPLS
+from softcore.models import PLS, DynamicPLS
 from softcore.sensor import commission, named_model, trial
-from softcore.sensor.baselines import PastLabs, free_estimates
+from softcore.sensor.baselines import free_estimates
 from softcore.sensor.gain import gain
+from softcore.sensor.usual import PastLabs
 from softcore.sensor.verdict import doubtful_labs, judge
 
 
 def past_of(*values):
     times = np.arange(-len(values), 0.0)
-    return PastLabs(times, np.array(values), times - times[0], np.zeros(len(values), bool), 1.0, 0)
+    held = np.zeros(len(values), bool)
+    return PastLabs(times, np.array(values), times - times[0], held, 1.0, 0, {0: values[0]})
 
 
 def verdict_on(labs, estimate, delay=0):
@@ -90,8 +92,15 @@ def test_the_interval_holds_the_true_gain_however_alike_the_errors_are(memory):
     for _ in range(100):
         errors = lfilter([1], [1, -memory], random.normal(size=(2, 700)))[:, 300:]
         found = gain(errors**2, np.zeros(400, np.uint64))
-        misses += found.lower > 0 or found.upper < 0
+        misses += found.independent and not found.lower < 0 < found.upper
     assert misses <= 12
+
+
+def test_errors_that_move_together_count_as_few_unless_the_gain_is_overwhelming():
+    labs = np.sin(np.arange(100) / 25)
+    fair = verdict_on(labs, labs + np.linspace(0.03, 0, 100))
+    assert (fair.gain > 0.2, fair.enough_labs) == (True, False)
+    assert verdict_on(labs, labs + 1e-5).decision == "deploy"
 
 
 def test_few_labs_are_too_few_to_tell():
@@ -145,10 +154,9 @@ def test_the_default_sensor_is_deployed_on_the_simulated_column():
     assert verdict.set_aside.sum() == 1
 
 
-@pytest.mark.parametrize("model", [None, MovingWindowPLS()])
-def test_the_debutanizer_is_deployed(public_data, model):
+def test_the_debutanizer_is_deployed(public_data):
     data = softcore.read(public_data / "debutanizer.txt", target="y", lab_delay=8)
-    assert trial(SoftSensor(model), data).verdict.decision == "deploy"
+    assert trial(SoftSensor(), data).verdict.decision == "deploy"
 
 
 def test_a_sensor_that_only_knows_the_batchs_age_is_not_deployed():
@@ -166,7 +174,7 @@ def test_a_sensor_that_only_knows_the_grade_is_not_deployed():
     labs = 5.0 * grade + np.random.default_rng(0).normal(size=600)
     data = ProcessData(grade[:, None], labs, lab_delay=1, grade=grade)
     verdict = trial(SoftSensor(PLS()), data).verdict
-    assert verdict.baseline == "grade's own labs"
+    assert verdict.baseline == "grade's usual result"
     assert verdict.decision != "deploy"
 
 

@@ -4,7 +4,6 @@ Each uses only the labs reported before its row. Their few constants are chosen 
 can only make them harder to beat.
 """
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,25 +11,14 @@ from scipy.signal import lfilter
 
 from softcore._arrays import Bools, Floats, Ids, Ints
 from softcore.data import ProcessData
-from softcore.data.labels import run_starts
+from softcore.data.labs import Labs
+from softcore.sensor.usual import PastLabs, by_batch_age, by_grade
 
 # Not something that a plant does, but it shows when a sensor owes its gain to the labs alone.
 TREND = "labs' trend"
 _GAINS = (1.0, 0.7, 0.5, 0.35, 0.2, 0.1, 0.05)
 _PULLS_TO_MEAN = (0.0, 0.2, 0.5)
 _TREND_GAINS, _TREND_STEPS = (0.7, 0.4, 0.2), (0.5, 1.0, 2.0)
-_MOST_AGE_BINS = 50
-
-
-class PastLabs(NamedTuple):
-    """The latest labs that a sensor has seen, up to a thousand, in the order sampled."""
-
-    sampled: Floats
-    value: Floats
-    age: Floats  # periods since the lab's batch began
-    held: Bools
-    period: float
-    last_batch: int  # of the sensor's last row
 
 
 class _News(NamedTuple):
@@ -61,7 +49,7 @@ def free_estimates(data: ProcessData, past: PastLabs | None, rows: Ints) -> dict
     news = _News(np.r_[np.full(len(earlier), -1), labs.due], np.r_[earlier, labs.value])
     usual = np.full(len(data), np.median(earlier if len(earlier) else data.reports.value))
     if data.batch is not None:
-        usual = _by_batch_age(data, past)
+        usual = by_batch_age(data, past)
     plausible = ~jumps(news.value)
     good, before = news.where(plausible), usual[rows]
     mean = np.cumsum(good.value) / np.arange(1, len(good.value) + 1)
@@ -73,18 +61,13 @@ def free_estimates(data: ProcessData, past: PastLabs | None, rows: Ints) -> dict
         TREND: good.at(rows, _extrapolated(good.value), before),
         "mean": mean[None],
     }
-    drawn = labs[labs.row >= 0]
     if data.batch is not None:
-        offsets = _News(drawn.due, drawn.value - usual[drawn.row])
-        within = _within(offsets, drawn.batch, rows, data.batch_ids[rows], np.zeros(len(rows)))
-        across = offsets.at(rows, _smoothed(offsets.value), 0.0)
         estimates["batch age"] = before[None]
-        estimates["batch age with the last lab"] = before + np.vstack([within, across])
+        estimates["batch age with the last lab"] = _corrected(usual, data.batch_ids, labs, rows)
     if data.grade is not None:
-        grades, own = data.grade_ids, _News(drawn.due, drawn.value)
-        estimates["grade's own labs"] = _within(
-            own, grades[drawn.row], rows, grades[rows], levels[0]
-        )
+        level = by_grade(data, past)
+        corrected = _corrected(level, data.grade_ids, labs, rows)
+        estimates["grade's usual result"] = np.vstack([level[rows], corrected])
     return estimates
 
 
@@ -121,37 +104,14 @@ def _extrapolated(values: Floats) -> Floats:
     return np.array(ahead)
 
 
-def _within(news: _News, groups: Ids, rows: Ints, row_groups: Ids, before: Floats) -> Floats:
-    """The smoothed plausible results of each row's own batch or grade."""
-    estimates = np.empty((len(_GAINS), len(rows)))
-    for group in np.unique(row_groups):
-        own, here = news.where(groups == group), row_groups == group
-        own = own.where(~jumps(own.value))
-        estimates[:, here] = own.at(rows[here], _smoothed(own.value), before[here])
-    return estimates
-
-
-def _by_batch_age(data: ProcessData, past: PastLabs | None) -> Floats:
-    """For each row, the usual result of other batches at its age."""
-    starts = np.r_[run_starts(data.batch_ids), len(data)]
-    age = data.clock - np.repeat(data.clock[starts[:-1]], np.diff(starts))
-    if past is not None:
-        ages = past.age * past.period
-        if past.last_batch == data.batch_ids[0] and data.clock[0] > past.sampled[-1]:
-            age[: starts[1]] += data.clock[0] - past.sampled[-1] + ages[-1]
-        return _age_curve(ages, past.value, np.sum(np.diff(ages) <= 0) + 1, age)
-    labs = data.reports[data.reports.row >= 0].final()
-    usual = np.empty(len(data))
-    for start, stop in pairwise(starts):
-        others = labs[(labs.row < start) | (labs.row >= stop)]
-        known = age[others.row], others.value, len(starts) - 2
-        usual[start:stop] = _age_curve(*known, age[start:stop])
-    return usual
-
-
-def _age_curve(ages: Floats, values: Floats, batches: int, at: Floats) -> Floats:
-    """Medians of about one lab from each batch, joined by straight lines."""
-    count = int(np.clip(round(len(ages) / batches), 1, _MOST_AGE_BINS))
-    bins = np.array_split(np.argsort(ages, kind="stable"), count)
-    points = np.array([(np.median(ages[labs]), np.median(values[labs])) for labs in bins])
-    return np.asarray(np.interp(at, *points.T))
+def _corrected(usual: Floats, groups: Ids, labs: Labs, rows: Ints) -> Floats:
+    """`usual` plus the labs' smoothed offset from it: of all, or of the row's batch or grade."""
+    labs = labs[labs.row >= 0]
+    offsets = _News(labs.due, labs.value - usual[labs.row])
+    plausible = ~jumps(offsets.value)
+    offsets, lab_groups = offsets.where(plausible), groups[labs.row[plausible]]
+    within = np.empty((len(_GAINS), len(rows)))
+    for group in np.unique(groups[rows]):
+        own, here = offsets.where(lab_groups == group), groups[rows] == group
+        within[:, here] = own.at(rows[here], _smoothed(own.value), 0.0)
+    return np.vstack([within, offsets.at(rows, _smoothed(offsets.value), 0.0)]) + usual[rows]

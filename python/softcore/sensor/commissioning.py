@@ -52,7 +52,7 @@ def commission(sensor: SoftSensor, data: ProcessData) -> tuple[SoftSensor, Repla
 
 def _first_replayed_row(data: ProcessData) -> int:
     drawn = data.reports.final().row
-    row = int(_HISTORY * len(data))
+    row = len(data.split(_HISTORY)[0])
     # Where sampling began late or stopped early, the rows' 70% would leave one side short of labs.
     if not 0.5 <= np.mean(drawn < row) <= 0.85:
         row = int(drawn[int(_HISTORY * len(drawn))])

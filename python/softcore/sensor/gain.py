@@ -9,8 +9,7 @@ from softcore._arrays import Floats, Ids
 from softcore.data.labels import run_starts
 
 _RESAMPLES = 2000
-_FEWEST_BATCHES = 4
-_MOST_BLOCKS = 200
+_FEWEST_BLOCKS, _MOST_BLOCKS = 4, 200
 
 
 class Gain(NamedTuple):
@@ -19,7 +18,7 @@ class Gain(NamedTuple):
     value: float
     lower: float
     upper: float
-    blocks: int  # how many stretches of labs count as independent
+    independent: bool  # whether the labs make up enough unrelated blocks to trust the interval
 
 
 def gain(squares: Floats, batch: Ids) -> Gain:
@@ -27,34 +26,37 @@ def gain(squares: Floats, batch: Ids) -> Gain:
 
     Errors that follow each other are alike, so whole batches or blocks of labs are resampled.
     """
-    value = float(_gain_of(squares.sum(axis=1)))
-    totals, blocks = _block_totals(squares, batch)
-    if blocks < 2:
-        return Gain(value, np.nan, np.nan, blocks)
+    value, labs = float(_gain_of(squares.sum(axis=1))), squares.shape[1]
+    if labs < _FEWEST_BLOCKS:
+        return Gain(value, np.nan, np.nan, independent=False)
+    best = 1 + squares[1:].sum(axis=1).argmin()
+    memory = _memory(squares[0] / squares[0].mean() - squares[best] / squares[best].mean())
+    length = round(max(labs ** (1 / 3), 3 * memory, labs / _MOST_BLOCKS))
+    batches = run_starts(batch)
+    if _FEWEST_BLOCKS <= len(batches) <= labs / length:
+        totals, blocks, lost = np.add.reduceat(squares, batches, axis=1), len(batches), 0.0
+    else:
+        blocks = max(labs // length, _FEWEST_BLOCKS)
+        totals = _circular_sums(squares, labs // blocks)
+        # Cutting the errors into blocks loses this share of their variance.
+        lost = (memory - 1 / memory) / (2 * length)
     picks = np.random.default_rng(0).integers(totals.shape[1], size=(_RESAMPLES, blocks))
     gains = _gain_of(np.array([total[picks].sum(axis=1) for total in totals]))
     # Hesterberg's expanded percentiles: with few blocks, plain ones give too narrow an interval.
-    tail = ndtr(stdtrit(blocks - 1, 0.025) * np.sqrt(blocks / (blocks - 1)))
-    lower, upper = np.quantile(gains, [tail, 1 - tail])
-    return Gain(value, min(float(lower), value), max(float(upper), value), blocks)
+    tail = ndtr(stdtrit(blocks - 1, 0.025) * np.sqrt(blocks / (blocks - 1) / (1 - lost)))
+    lower, upper = np.quantile(gains, [tail, 1 - tail]).tolist()
+    return Gain(value, min(lower, value), max(upper, value), labs >= _FEWEST_BLOCKS * length)
 
 
 def _gain_of(totals: Floats) -> Floats:
     return 1 - np.sqrt(totals[0] / totals[1:].min(axis=0))
 
 
-def _block_totals(squares: Floats, batch: Ids) -> tuple[Floats, int]:
-    """The sums over each block that can be drawn, and how many blocks make one resample."""
-    labs, batches = squares.shape[1], run_starts(batch)
-    best = 1 + squares[1:].sum(axis=1).argmin()
-    excess = squares[0] / squares[0].mean() - squares[best] / squares[best].mean()
-    length = int(np.ceil(max(labs ** (1 / 3), 2 * _memory(excess), labs / _MOST_BLOCKS)))
-    if _FEWEST_BATCHES <= len(batches) <= labs / length:
-        return np.add.reduceat(squares, batches, axis=1), len(batches)
-    length = min(length, labs)
+def _circular_sums(squares: Floats, length: int) -> Floats:
+    """The sums over blocks of `length` labs, which overlap and wrap around the end."""
     wrapped = np.hstack([squares, squares[:, : length - 1]])
     windows = np.lib.stride_tricks.sliding_window_view(wrapped, length, axis=1)
-    return windows[:, :: max(length // 10, 1)].sum(axis=2), labs // length
+    return np.asarray(windows[:, :: max(length // 10, 1)].sum(axis=2))
 
 
 def _memory(series: Floats) -> float:

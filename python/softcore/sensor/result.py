@@ -15,10 +15,11 @@ from softcore.data import ProcessData
 from softcore.data.labs import Labs
 from softcore.report.words import count, figure
 from softcore.sensor import status
-from softcore.sensor.baselines import PastLabs, free_estimates
+from softcore.sensor.baselines import free_estimates
 from softcore.sensor.explain.replay import report_of
 from softcore.sensor.explain.scores import score_table
 from softcore.sensor.model_file import replacing
+from softcore.sensor.usual import PastLabs
 from softcore.sensor.verdict import Verdict, doubtful_labs, judge, plain
 
 

@@ -15,11 +15,11 @@ from softcore.data.clock import from_clock, moment_on, span, spell
 from softcore.data.labels import label_id, label_ids, run_starts
 from softcore.data.labs import Labs
 from softcore.sensor import handover, model_file, plug, status
-from softcore.sensor.baselines import PastLabs
 from softcore.sensor.explain.display import DisplayedSensor
 from softcore.sensor.fitting import stand_up
 from softcore.sensor.result import ReplayResult
 from softcore.sensor.status import Estimate, LabOutcome
+from softcore.sensor.usual import PastLabs, grade_levels
 
 # Periods of rows held by default, and batches remembered so that none is replayed twice.
 _LAB_AGE = 1000
@@ -84,6 +84,7 @@ class SoftSensor(DisplayedSensor):
         else:
             max_lab_age = span(self.max_lab_age, "max_lab_age", dated=history.dated, period=period)
         self.model_, self._engine, held = stand_up(model, history, max_lab_age)
+        self._grade_levels = grade_levels(history, history.known_labs())
         self.lab_delay_ = float(np.median(delays))
         self.held_labs_ = from_clock(history.known_labs().sampled[held], dated=history.dated)
         self.tags_, self.target_, self.named_ = list(history.tags), history.target, history.named
@@ -100,7 +101,7 @@ class SoftSensor(DisplayedSensor):
         """Play `data` through a copy of the sensor, in the order that things were known."""
         _check_data(data, "replay")
         engine = self._loop.copy()
-        past = PastLabs(*engine.ledger(), self.period_, engine.last()[1])
+        past = PastLabs(*engine.ledger(), self.period_, engine.last()[1], self._grade_levels)
         readings = handover.matched_columns(data, self.tags_, named=self.named_)
         clock, labs = self._timeline(data)
         rows = readings, clock, data.batch_ids, data.grade_ids

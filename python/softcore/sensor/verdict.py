@@ -13,7 +13,9 @@ from softcore.sensor.gain import Gain, gain
 
 DEPLOY, MARGINAL, DO_NOT_DEPLOY = "deploy", "marginal", "do not deploy"
 _WORTHWHILE, _NEGLIGIBLE = 0.10, 0.02
-_FEWEST_LABS, _FEWEST_BLOCKS = 20, 4
+_FEWEST_LABS = 20
+# A gain this large all through the replay is no luck, however alike the errors are.
+_OVERWHELMING = 0.5
 # Past this share, doubtful labs are no longer slips of the pen but the way the product behaves.
 _MOST_SET_ASIDE = 0.15
 _POOR_COVERAGE = 0.85
@@ -112,7 +114,7 @@ def judge(
     scores = metrics.scores(judged, *issued)
     trend_rmse = metrics.rmse(judged, estimates.pop(TREND, labs))
     baselines = {name: metrics.scores(judged, values) for name, values in estimates.items()}
-    best, found, enough = None, Gain(np.nan, np.nan, np.nan, 0), False
+    best, found, enough = None, Gain(np.nan, np.nan, np.nan, independent=False), False
     decision, reason = DO_NOT_DEPLOY, "No lab was drawn in the replay: too few labs to tell."
     if kept.any():
         best = min(baselines, key=lambda name: baselines[name].rmse)
@@ -120,7 +122,9 @@ def judge(
         # Errors at the level of rounding are equal, and nothing is divided by zero.
         errors /= abs(labs[kept]).max() or 1.0
         found = gain(np.maximum(errors**2, 1e-26), batch[kept])
-        enough = bool(kept.sum() >= _FEWEST_LABS and found.blocks >= _FEWEST_BLOCKS)
+        enough = int(kept.sum()) >= _FEWEST_LABS and (
+            found.independent or found.lower > _OVERWHELMING
+        )
         decision, why = _decide(found, int(kept.sum()), enough)
         if decision == DEPLOY and scores.rmse > (1 - _WORTHWHILE) * trend_rmse:
             decision = MARGINAL
