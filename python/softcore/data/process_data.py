@@ -2,7 +2,9 @@
 
 import copy
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cached_property
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Self
 
@@ -103,7 +105,7 @@ class ProcessData:
             f"{batches}, {len(self.reports.final())} labs of {self.target}>"
         )
 
-    @property
+    @cached_property
     def period(self) -> float:
         """The median step between a batch's rows: in seconds, where the times are dates."""
         steps = np.diff(self.clock)[self.batch_ids[1:] == self.batch_ids[:-1]]
@@ -185,6 +187,7 @@ class ProcessData:
             if (column := getattr(self, name)) is not None:
                 setattr(part, name, column[rows])
         part.reports = reports
+        vars(part).pop("period", None)
         return part
 
     def _row_at(self, at: Any) -> int:
@@ -291,20 +294,37 @@ def _tag_table(X: Any, tags: Sequence[str] | None) -> tuple[Floats, list[str] | 
             if not (dtype.is_numeric() or dtype == nw.Boolean):
                 raise ValueError(f"Column {name!r} of X holds {dtype}, but tags must be numbers.")
         tags = frame.columns if tags is None else tags
-        X = frame.select(nw.all().cast(nw.Float64)).to_numpy()
-    try:
-        readings = np.array(X, dtype=np.float64, order="C")
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"X must be a table of numbers, with NaN for none: {error}.") from None
+        readings = _rows_of(frame.select(nw.all().cast(nw.Float64)))
+    else:
+        try:
+            readings = np.array(X, dtype=np.float64, order="C")
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"X must be a table of numbers, with NaN for none: {error}.") from None
+        readings[np.isinf(readings)] = np.nan
     if readings.ndim != 2 or not readings.size:
         raise ValueError(f"X must be a table of rows by tags; got shape {readings.shape}.")
-    readings[np.isinf(readings)] = np.nan
     if tags is None:
         return readings, None
     names = [str(tag) for tag in tags]
     if not len(set(names)) == len(names) == readings.shape[1]:
         raise ValueError(f"The {readings.shape[1]} tags need a different name each; got {names}.")
     return readings, names
+
+
+def _rows_of(frame: nw.DataFrame[Any]) -> Floats:
+    """A frame's columns turned to rows, in blocks that fit the cache."""
+    readings = np.empty(frame.shape)
+    height = max(1024, 400_000 // max(readings.shape[1], 1))
+
+    def fill(start: int) -> None:
+        block = readings[start : start + height]
+        block[:] = frame[start : start + height].to_numpy()
+        block[np.isinf(block)] = np.nan
+
+    starts = range(0, len(readings), height)
+    with ThreadPoolExecutor(2) as threads:
+        list((threads.map if len(starts) > 1 else map)(fill, starts))
+    return readings
 
 
 def _lab_values(column: Any, name: str) -> Floats:

@@ -1,6 +1,6 @@
 """Tracks lined up as rows of one table, using only what was known at each row."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from softcore._arrays import Floats, floats
 from softcore.data.reader.receipt import Receipt, duration
 from softcore.data.reader.request import check_size
-from softcore.data.reader.tracks import Track
+from softcore.data.reader.tracks import Track, same_times
 
 _ROUND_PERIODS = np.outer([1, 60], [1, 2, 5, 10, 15, 30]).ravel().tolist() + [
     3600 * hours for hours in (1, 2, 4, 6, 8, 12, 24)
@@ -31,7 +31,7 @@ class Aligner:
 
     def table(
         self, batches: list[list[Track]], names: list[str]
-    ) -> tuple[Floats, Floats, dict[str, NDArray[Any]]]:
+    ) -> tuple[Floats, pl.DataFrame, dict[str, NDArray[Any]]]:
         """The times, readings and labels of all batches. Empties `batches` to spare memory."""
         batches[:] = [
             [part for track in tracks for part in self._logged(track)] for tracks in batches
@@ -49,24 +49,23 @@ class Aligner:
         ]
         stops = np.cumsum([len(time) for time in times])
         check_size("The data", stops[-1], len(names))
-        X = np.empty((stops[-1], len(names)), order="F")
-        column = {name: index for index, name in enumerate(names)}
-        labels: dict[str, NDArray[Any]] = {}
+        columns: dict[str, list[pl.Series]] = {name: [] for name in names}
+        labels: dict[str, NDArray[Any]] = defaultdict(lambda: np.empty(stops[-1], object))
         for tracks, time, stop in zip(batches, times, stops, strict=True):
             rows = slice(stop - len(time), stop)
             if (batch := tracks[0].batch) is not None:
-                labels.setdefault("batch", np.empty(len(X), object))[rows] = batch
-            for name in column.keys() - {name for track in tracks for name in track.tags}:
-                X[rows, column[name]] = np.nan
+                labels["batch"][rows] = batch
+            for name in columns.keys() - {name for track in tracks for name in track.tags}:
+                columns[name].append(pl.repeat(None, len(time), dtype=pl.Float64, eager=True))
             while tracks:
                 track = tracks.pop()
-                for name, values in self._as_of(track, time, period):
-                    X[rows, column[name]] = values
+                for name, values in self._as_of(track, time, period).items():
+                    columns[name].append(values)
                 for role, texts in track.labels.items():
                     passed = np.searchsorted(track.time, time + _SLACK)
-                    known = np.r_[[None], texts.forward_fill().to_numpy()][passed]
-                    labels.setdefault(role, np.empty(len(X), object))[rows] = known
-        return np.concatenate(times), X, labels
+                    labels[role][rows] = np.r_[[None], texts.forward_fill().to_numpy()][passed]
+        X = {str(at): pl.concat(parts, rechunk=False) for at, parts in enumerate(columns.values())}
+        return np.concatenate(times), pl.DataFrame(X), dict(labels)
 
     def _logged(self, track: Track) -> list[Track]:
         """Where a blank means "no change", a track for each tag, without its blanks."""
@@ -125,17 +124,17 @@ class Aligner:
         within = np.arange(repeats.sum()) - np.repeat(np.cumsum(repeats) - repeats, repeats)
         return floats(np.round((np.repeat(ticks, repeats) + within) * period, 6))
 
-    def _as_of(self, track: Track, time: Floats, period: float) -> Iterator[tuple[str, Floats]]:
+    def _as_of(self, track: Track, time: Floats, period: float) -> dict[str, pl.Series]:
         """Each tag's last reading at each time, while that is fresh."""
-        if np.array_equal(track.time, time):
-            yield from ((name, values.to_numpy()) for name, values in track.tags.items())
-            return
+        if same_times(track.time, time):
+            return track.tags
         last = np.searchsorted(track.time, time + _SLACK) - 1
         age = time - track.time[last]
         fresh = (last >= 0) & (age <= max(self._carry(track), period - 2 * _SLACK) + _SLACK)
-        for name, values in track.tags.items():
-            self.receipt.carried[name] += int((fresh & (age >= max(period, _SLACK))).sum())
-            yield name, np.where(fresh, values.to_numpy()[last], np.nan)
+        carried = int((fresh & (age >= max(period, _SLACK))).sum())
+        self.receipt.carried.update(dict.fromkeys(track.tags, carried))
+        rows = pl.Series(last).set(pl.Series(~fresh), None)
+        return {name: values.gather(rows) for name, values in track.tags.items()}
 
 
 def _busiest(tracks: list[Track]) -> Track:
@@ -143,7 +142,7 @@ def _busiest(tracks: list[Track]) -> Track:
 
 
 def _union(first: Floats, second: Floats) -> Floats:
-    if np.array_equal(first, second):
+    if same_times(first, second):
         return first
     both = np.sort(np.r_[first, second], kind="stable")  # a merge, as each is in order
     return both[np.diff(both, prepend=-np.inf) > 0]
@@ -157,8 +156,10 @@ def _shared_times(tracks: list[Track]) -> Floats | None:
         times = _union(times, track.time) if track.tags else times
         if len(times) > 1.5 * longest + 100:
             return None
+    if len(times) <= 1.2 * longest:
+        return times
     steps = np.diff(times)
-    if len(times) <= 1.2 * longest or np.isclose(steps, np.median(steps)).mean() > 0.8:
+    if np.isclose(steps, np.median(steps)).mean() > 0.8:
         return times
     # Readings a moment apart are one scan; readings spread out are events.
     own = np.diff(_busiest(tracks).time)

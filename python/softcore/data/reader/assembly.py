@@ -1,6 +1,5 @@
 """From the files' blocks to one ProcessData."""
 
-import math
 from collections import defaultdict
 from dataclasses import dataclass
 from numbers import Real
@@ -19,7 +18,9 @@ from softcore.data.reader.files import Side
 from softcore.data.reader.receipt import Receipt
 from softcore.data.reader.request import Request
 from softcore.data.reader.results import at_rows, take_results, with_report_times
-from softcore.data.reader.tracks import Track, in_order, stacked, to_tracks
+from softcore.data.reader.tracks import Track, in_order, same_times, stacked, to_tracks
+
+_ABSURD = 1e30  # historians write the largest float for a bad reading
 
 
 @dataclass
@@ -63,7 +64,8 @@ class Assembly:
         time, X, labels = aligner.table(batches, names)
         if "batch" in labels and not (known := labels["batch"].astype(bool)).all():
             self.receipt.count("Rows left out for having no batch", (~known).sum())
-            time, X, labels = time[known], X[known], {role: v[known] for role, v in labels.items()}
+            time, X = time[known], X.filter(known)
+            labels = {role: column[known] for role, column in labels.items()}
         for role, name in self.request.labels.items():
             if role not in labels:
                 raise words.unknown(self.tags.source, role, name, self.tags.names)
@@ -82,8 +84,8 @@ class Assembly:
                 else self._lab_arguments(results, lab_delay, time, labels.get("batch"))
             ),
         )
-        del X
-        data.notes = self.receipt.notes(data, with_labs=target is not None)
+        readings = X.select(pl.all().is_not_nan().sum()).row(0)
+        data.notes = self.receipt.notes(data, readings, with_labs=target is not None)
         return data
 
     def _check_clocks(self) -> None:
@@ -167,23 +169,25 @@ class Assembly:
         side.blocks.reverse()
         while side.blocks:
             for track in to_tracks(side.blocks.pop(), self.zone, self.receipt):
-                if tracks and np.array_equal(tracks[-1].time, track.time):
+                if tracks and same_times(tracks[-1].time, track.time):
                     track.time = tracks[-1].time  # held once for all the tags of a long table
                 track.tags = {name: self._cleaned(name, v) for name, v in track.tags.items()}
                 tracks.append(track)
         return tracks
 
     def _cleaned(self, name: str, values: pl.Series) -> pl.Series:
-        for code in self.codes + ([] if math.isfinite(values.sum()) else [np.inf, -np.inf]):
-            if count := (found := values == code).sum():
-                self.receipt.texts[name][f"{code:g}"] += int(count)
-                values = values.set(found, np.nan)
-        return values
+        found = values.is_in(self.codes) if self.codes else None
+        if not abs(values.sum()) < _ABSURD:
+            absurd = (values.abs() >= _ABSURD) & values.is_not_nan()
+            found = absurd if found is None else absurd | found
+        if found is None or not found.any():
+            return values
+        for code, count in values.filter(found).alias("code").value_counts(sort=True).rows():
+            self.receipt.texts[name][f"{code:g}"] += count
+        return values.set(found.fill_null(False), np.nan)
 
     def _with_readings(self, names: list[str], tracks: list[Track]) -> list[str]:
-        read = {
-            name for t in tracks for name, values in t.tags.items() if values.is_not_nan().any()
-        }
+        read = {name for t in tracks for name, values in t.tags.items() if _any_number(values)}
         for name in names:
             if name not in read:
                 self.receipt.leave_out(name, "no good reading")
@@ -248,6 +252,10 @@ class Assembly:
         if results["batch"].has_nulls():
             del labs["batch"]
         return {"labs": labs, "lab_delay": lab_delay}
+
+
+def _any_number(values: pl.Series) -> bool:
+    return values.head(1).is_not_nan().any() or values.is_not_nan().any()
 
 
 def _by_batch(tracks: list[Track]) -> list[list[Track]]:

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 
 import polars as pl
 
@@ -12,7 +11,7 @@ from softcore.data.reader import cells, words
 from softcore.data.reader.layouts import Group, Layout
 from softcore.data.reader.quality import is_bad
 from softcore.data.reader.receipt import Receipt
-from softcore.data.reader.request import Request, check_size
+from softcore.data.reader.request import MAX_TAGS, Request, check_size
 from softcore.data.reader.rows import RowSieve
 from softcore.data.reader.stamps import Stamp, is_whole_days
 from softcore.data.reader.table import Plain
@@ -47,7 +46,8 @@ class BlockReader:
             for column in group.names
             if layout.tag or self.table.kinds[column] != "text"
         ]
-        chunks = chain([self.table.sample], self.table.chunks(Plain()))
+        top = self.table.sample.head(1000 // len(self.table.names) + 1)
+        chunks = chain([top], self.table.chunks(Plain()))
         self.mark = request.decimal or cells.decimal_mark(
             (chunk.select("line", *values) for chunk in chunks),
             self.table.usual_decimal,
@@ -61,13 +61,14 @@ class BlockReader:
         pieces: defaultdict[tuple[int, str], list[pl.DataFrame]] = defaultdict(list)
         groups = [self._wanted(group) for group in self.layout.groups]
         held = 0
-        for chunk in _one_ahead(self.table.chunks(self.plain)):
+        for chunk in self.table.chunks(self.plain):
             chunk = self.sieve.with_data(chunk)
             for index, group in enumerate(groups):
                 for name, piece in self._pieces(chunk, group) if group.names else ():
                     pieces[index, name].append(piece)
                     held += len(piece) * len(group.names)
             check_size(self.source, held, 1)
+            check_size(self.source, 0, len(self.seen))
         self._check_one_kind_of_sample()
         if self.mark == ",":
             self.receipt.remark("decimal commas.", self.source)
@@ -94,27 +95,28 @@ class BlockReader:
 
     def _pieces(self, chunk: pl.DataFrame, group: Group) -> Iterator[tuple[str, pl.DataFrame]]:
         """The chunk's readings: one piece, or one for each tag of a long table."""
-        if len(self.layout.groups) > 1 and group.stamp:  # tags end at different rows
+        layout, tag = self.layout, self.layout.tag
+        flags = {flag: None for column in group.names for flag in layout.quality.get(column, ())}
+        needed = dict.fromkeys(["line", *group.names, *layout.labels.values(), *layout.context])
+        if len(layout.groups) > 1 and group.stamp:  # tags end at different rows
             own = [*group.stamp.columns, *group.names]
-            extra = [
-                *(flag for column in own for flag in self.layout.quality.get(column, ())),
-                *self.layout.labels.values(),
-                *self.layout.context,
-            ]
-            extra += [column for stamp in self.layout.reported for column in stamp.columns]
-            chunk = chunk[list(dict.fromkeys(["line", *own, *extra]))]
+            reported = [column for stamp in layout.reported for column in stamp.columns]
+            chunk = chunk[list(needed | flags | dict.fromkeys(own + reported))]
             chunk = chunk.filter(pl.any_horizontal(pl.col(own).is_not_null()))
         chunk, times = self._timed(chunk, group.stamp) if group.stamp else (chunk, [])
-        tag = self.layout.tag
+        lab = layout.lab and "quality" not in self.request.columns
+        good, titles = self.request.good_quality, self.table.titles
+        bad = [is_bad(chunk[flag], titles[flag], good, self.source, lab=lab) for flag in flags]
+        bad = [one.alias(f"bad {one.name}") for one in bad if one.any()]
         if tag is None:
-            yield "", self._piece(chunk, times, group.names)
+            yield "", self._piece(chunk.hstack(bad), times, group.names)
             return
         (column,) = group.names
-        chunk = self.sieve.drop(
-            chunk.hstack(times), chunk[tag].is_null(), "Rows left out for having no tag"
-        )
-        check_size(self.source, 0, max(len(self.seen), chunk[tag].head(200_000).n_unique()))
-        for (label,), rows in chunk.partition_by(tag, as_dict=True).items():
+        needed |= dict.fromkeys([tag, layout.unit or tag])
+        chunk = chunk[list(needed)].hstack(times + bad)
+        if chunk[tag].has_nulls():
+            chunk = self.sieve.drop(chunk, chunk[tag].is_null(), "Rows left out for having no tag")
+        for label, rows in self._by_tag(chunk, tag):
             name = " ".join(str(label).split()).strip('"') or "(blank)"
             self.seen[name] = None
             when = [rows[series.name] for series in times]
@@ -126,6 +128,17 @@ class BlockReader:
                     self.receipt.units.setdefault(name, unit.strip())
                 yield name, self._piece(rows, when, {column: name})
 
+    def _by_tag(self, chunk: pl.DataFrame, tag: str) -> list[tuple[object, pl.DataFrame]]:
+        """Each tag's rows. Where they lie together, nothing is copied."""
+        names = chunk[tag]
+        starts = [0, *((names[1:] != names[:-1]).arg_true().head(50) + 1), len(chunk)]
+        if len(starts) < min(50, len(chunk) / 100):
+            return [(names[start], chunk[start:stop]) for start, stop in pairwise(starts)]
+        check_size(self.source, 0, names.head(2 * MAX_TAGS).n_unique())
+        parts = chunk.partition_by(tag, as_dict=True)
+        check_size(self.source, 0, len(parts))
+        return [(name, rows) for (name,), rows in parts.items()]
+
     def _label_role(self, name: str) -> str | None:
         """The role of a long table's tag that holds the batch or the grade."""
         for role, wanted in self.request.labels.items():
@@ -136,7 +149,8 @@ class BlockReader:
     def _timed(self, chunk: pl.DataFrame, stamp: Stamp) -> tuple[pl.DataFrame, list[pl.Series]]:
         """The rows that have a time, and those times."""
         times = stamp.read(chunk, self.order)
-        if (untimed := times["wall"].is_null()).any():
+        if times["wall"].has_nulls():
+            untimed = times["wall"].is_null()
             chunk, times = self.sieve.with_time(chunk, untimed, stamp), times.filter(~untimed)
         if self.layout.lab and stamp.dated and is_whole_days(times["wall"]):
             self.receipt.remark(
@@ -178,10 +192,7 @@ class BlockReader:
                 counts = raw.filter(texts).str.strip_chars().value_counts(sort=True)
                 self.receipt.texts[name].update(dict(counts.iter_rows()))
         for flag in self.layout.quality.get(column, ()):
-            lab = self.layout.lab and "quality" not in self.request.columns
-            good = self.request.good_quality
-            bad = is_bad(rows[flag], self.table.titles[flag], good, self.source, lab=lab)
-            if bad.any():
+            if (bad := rows.get_column(f"bad {flag}", default=None)) is not None and bad.any():
                 if count := int((bad & values.is_not_nan().fill_null(True)).sum()):
                     self.receipt.texts[name]["bad quality"] += count
                 values = values.set(bad, float("nan"))
@@ -195,15 +206,6 @@ class BlockReader:
                     f"{self.source} has {self.request.target} for more than one {name} "
                     f"({words.listing(sorted(values))}). Choose with where={{{name!r}: VALUE}}."
                 )
-
-
-def _one_ahead(chunks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Each chunk, while a thread reads the next."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, chunks, None)
-        while (chunk := coming.result()) is not None:
-            coming = thread.submit(next, chunks, None)
-            yield chunk
 
 
 def _label(column: pl.Series, role: str) -> pl.Series:

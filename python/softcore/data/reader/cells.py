@@ -83,7 +83,7 @@ def plainly(cells: pl.Series, mark: str) -> pl.Series:
 def numbers(cells: pl.Series, mark: str, lines: pl.Series, source: str) -> pl.Series:
     """A column as floats: null where it is blank, and NaN where it holds anything else."""
     if cells.dtype != pl.String:
-        return cells.cast(pl.Float64)
+        return cells if cells.dtype == pl.Float64 else cells.cast(pl.Float64)
     values = plainly(cells, mark)
     rest = (values.is_null() & cells.is_not_null()).arg_true()
     if rest.is_empty():

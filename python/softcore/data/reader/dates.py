@@ -13,6 +13,7 @@ from softcore.data.reader.words import key
 
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
+_HOUR = 3_600_000_000  # microseconds
 _LANGUAGES = "de fr es pt it nl sv da nb fi pl cs sk hu ro tr ru uk el id"
 _AFTERNOON, _MORNING = r"p\.? ?m\.?|下午|午後|오후", r"a\.? ?m\.?|上午|午前|오전"
 _HALF = f"{_AFTERNOON}|{_MORNING}"
@@ -142,9 +143,9 @@ def split(cells: pl.Series, *, clock: bool = False) -> pl.DataFrame:
 def parse(cells: pl.Series, order: str) -> pl.DataFrame:
     """Each cell's `wall` time, null where it is no date, and its UTC `offset` if it has one."""
     wall, known = _in_usual_format(cells, order)
-    offset = pl.Series(dtype=pl.Int64).extend_constant(known, len(cells))
-    rest = (wall.is_null() & cells.is_not_null()).arg_true()
-    if len(rest):
+    offset = pl.repeat(known, len(cells), dtype=pl.Int64, eager=True)
+    if wall.null_count() > cells.null_count():
+        rest = (wall.is_null() & cells.is_not_null()).arg_true()
         found = by_distinct(cells.gather(rest), lambda text: _in_any_format(text, order))
         wall, offset = wall.scatter(rest, found["wall"]), offset.scatter(rest, found["offset"])
     return pl.DataFrame({"wall": wall, "offset": offset})
@@ -177,23 +178,30 @@ def _in_any_format(cells: pl.Series, order: str) -> pl.DataFrame:
 
 def _in_usual_format(cells: pl.Series, order: str) -> tuple[pl.Series, int | None]:
     """The cells spelt like the first, if polars reads that format quickly; and their offset."""
-    first = cells.head(100).drop_nulls().first()
-    bare, zoned = re.subn(r"(?<=\d)(Z|[-+]\d\d:\d\d)$", "", str(first))
+    top = [cell for cell in cells.head(100) if cell] or [""]
+    bare, zoned = re.subn(r"(?<=\d)(Z|[-+]\d\d:\d\d)$", "", top[0])
+    bare, halves = re.subn(r" [AP]M$", "", bare)
     bare, fraction = re.subn(r"(?<=:\d\d:\d\d)\.\d+$", "", bare)
     local = {"dmy": ["%d", "%m"], "mdy": ["%m", "%d"]}.get(order)
-    days = ["%Y-%m-%d", "%Y/%m/%d", "%d-%b-%y", "%d-%b-%Y"]
-    days += [mark.join([*local, year]) for mark in "./-" for year in ("%Y", "%y")] if local else []
-    clocks = [" %H:%M:%S", "T%H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", ""]
-    for form in (day + clock for day, clock in product(days, clocks)):
+    days = [mark.join([*local, year]) for mark in "/.-" for year in ("%Y", "%y")] if local else []
+    days += ["%Y-%m-%d", "%Y/%m/%d", "%d-%b-%y", "%d-%b-%Y"]
+    for day, clock in product(days, [" %H:%M:%S", "T%H:%M:%S", " %H:%M", ""]):
         try:
-            datetime.strptime(bare, form)
+            datetime.strptime(bare, day + clock)
         except ValueError:
             continue
-        form += "%.f" * fraction + "%#z" * zoned
-        repeats = cells.head(100).n_unique() < 50
-        wall = cells.str.to_datetime(form, time_unit="us", strict=False, cache=repeats)
-        wall = wall.dt.replace_time_zone(None)
+        form = day + clock + "%.f" * fraction + "%#z" * zoned
+        cell, wall = pl.col("cell"), pl.col("wall")
+        text = cell.str.head(-3) if halves else cell
+        parsed = text.str.to_datetime(form, time_unit="us", strict=False, cache=len(set(top)) < 50)
         # %Y would take the 18 of another spelling as the year 18.
         likely = wall.is_between(datetime(1970, 1, 1), datetime(2068, 1, 1))
-        return wall.set(~likely, None), 0 if zoned else None
-    return pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(cells)), None
+        if halves:  # polars takes eight times as long over %I and %p
+            hour = wall.to_physical() // _HOUR % 24
+            am, pm = cell.str.ends_with(" AM"), cell.str.ends_with(" PM")
+            turns = (pm & (hour < 12)).cast(pl.Int64) - (am & (hour == 12))
+            wall += (turns * 12 * _HOUR).cast(pl.Duration("us"))
+            likely &= am | pm
+        walls = cells.to_frame("cell").with_columns(wall=parsed.dt.replace_time_zone(None))
+        return walls.select(pl.when(likely).then(wall)).to_series(), 0 if zoned else None
+    return pl.repeat(None, len(cells), dtype=pl.Datetime("us"), eager=True), None

@@ -1,11 +1,15 @@
 """Delimited text, read a piece at a time."""
 
+import codecs
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
@@ -14,7 +18,7 @@ from softcore.data.reader.header import Row, find_header, holds_data
 from softcore.data.reader.request import Request, check_size
 from softcore.data.reader.table import SAMPLE_ROWS, Plain, Table
 
-CHUNK = 1 << 23  # characters
+CHUNK = 1 << 23  # bytes
 _LONGEST_LINE = 1 << 20
 _SPACES = "spaces"  # columns lined up by runs of them
 
@@ -22,8 +26,7 @@ _SPACES = "spaces"  # columns lined up by runs of them
 def text_table(path: Path, request: Request) -> Table:
     """The table in a text file."""
     source = str(path)
-    lines = next(_pieces(path, request.encoding, 0, _LONGEST_LINE), "").split("\n")
-    lines = lines[: SAMPLE_ROWS + (request.header_row or 0)]
+    lines, direct = _first_lines(path, request.encoding, SAMPLE_ROWS + (request.header_row or 0))
     separator = _separator(lines)
     rows = _rows(lines, separator, source)
     check_size(source, 0, max(map(len, rows)))
@@ -31,42 +34,90 @@ def text_table(path: Path, request: Request) -> Table:
     header = find_header(rows, source, given, spaced=separator in (" ", _SPACES))
     width = len(header.names)
 
-    def chunks(plain: Plain, size: int | None = None) -> Iterator[pl.DataFrame]:
-        line = header.start + 1
-        for text in _pieces(path, request.encoding, header.start, size or CHUNK):
-            yield (frame := _frame(text, line, separator, width, plain, source))
-            line += len(frame)
+    def chunks(plain: Plain) -> Iterator[pl.DataFrame]:
+        coming: deque[Future[pl.DataFrame]] = deque()
+        first = line = header.start + 1
+        with ThreadPoolExecutor(2) as threads:
+            for data in _pieces(path, request.encoding, header.start, direct=direct):
+                stop = line + int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+                piece = data, range(line, stop), separator, width, plain, source
+                coming.append(threads.submit(_frame, *piece))
+                if len(coming) > 2 or (line == first and not plain.columns):  # may be all it takes
+                    yield coming.popleft().result()
+                line = stop
+            while coming:
+                yield coming.popleft().result()
 
-    size = sum(len(line) + 1 for line in lines[header.start :])
-    sample = next(chunks(Plain(), size)).head(SAMPLE_ROWS)
+    top = "\n".join([*lines[header.start :], ""]).encode()
+    sample = _frame(top, range(header.start + 1, len(lines) + 1), separator, width, Plain(), source)
     return Table(
         source, header, chunks, sample, rows[: header.start], "," if separator == ";" else "."
     )
 
 
-def _pieces(path: Path, encoding: str, skip: int, size: int) -> Iterator[str]:
-    """Whole lines, about `size` characters at a time."""
+@contextmanager
+def _opened(path: Path, encoding: str, *, direct: bool) -> Iterator[IO[Any]]:
     try:
-        with path.open(encoding=encoding) as file:
-            for _ in range(skip):
-                file.readline()
-            while text := file.read(size):
-                text += (end := file.readline(_LONGEST_LINE))
-                if len(end) == _LONGEST_LINE:
-                    raise ValueError(f"{path} has a line of over {_LONGEST_LINE:,} characters.")
-                if '"' in text and text.count('"') % 2:  # a quoted cell may run over lines
-                    for _ in range(100):
-                        text += (end := file.readline(_LONGEST_LINE))
-                        if end.count('"') % 2:
-                            break
-                if "\0" in text[:200]:
-                    raise UnicodeError
-                yield text.removeprefix("\ufeff")
+        with path.open("rb") if direct else path.open(encoding=encoding) as file:
+            yield file
     except UnicodeError:
         raise ValueError(
             f"{path} is not {encoding.removesuffix('-sig')} text. Name its encoding, as in "
             "encoding='cp1252' (Western), 'cp1251' (Cyrillic), 'gbk' (Chinese) or 'utf-16'."
         ) from None
+
+
+def _line(file: IO[Any]) -> bytes:
+    line = file.readline(_LONGEST_LINE)
+    if len(line) == _LONGEST_LINE:
+        raise ValueError(f"{file.name} has a line of over {_LONGEST_LINE:,} characters.")
+    return line.encode() if isinstance(line, str) else bytes(line)
+
+
+def _completed(data: bytes, file: IO[Any]) -> bytes:
+    """With the rest of a quoted cell that runs over lines, and a line end."""
+    if b'"' in data and np.count_nonzero(np.frombuffer(data, np.uint8) == ord('"')) % 2:
+        rest = [_line(file)]
+        while len(rest) < 100 and not rest[-1].count(b'"') % 2:
+            rest.append(_line(file))
+        data = b"".join([data, *rest])
+    if b"\0" in data[:200]:
+        raise UnicodeError
+    return (data if data.endswith(b"\n") else data + b"\n").removeprefix(codecs.BOM_UTF8)
+
+
+def _first_lines(path: Path, encoding: str, count: int) -> tuple[list[str], bool]:
+    """Those lines, and whether polars can take the file's bytes as they are."""
+    with _opened(path, encoding, direct=False) as file:
+        top = bytearray()
+        while count and len(top) < _LONGEST_LINE and (line := _line(file)):
+            top += line
+            count -= 1
+        lines = _completed(bytes(top), file).decode().split("\n")[:-1]
+        usual_ends = getattr(file, "newlines", None) in ("\n", "\r\n")
+    return lines, usual_ends and codecs.lookup(encoding).name.startswith("utf-8")
+
+
+def _pieces(path: Path, encoding: str, skip: int, *, direct: bool) -> Iterator[bytes]:
+    """Whole lines as UTF-8, about `CHUNK` at a time."""
+    with _opened(path, encoding, direct=direct) as file:
+        for _ in range(skip):
+            file.readline()
+        while True:
+            if direct:  # finding the line's end first saves a copy
+                start = file.tell()
+                file.seek(CHUNK, io.SEEK_CUR)
+                size = CHUNK + len(_line(file))
+                file.seek(start)
+                data = file.read(size)
+            else:
+                data = file.read(CHUNK).encode() + _line(file)
+            if not data:
+                return
+            data = _completed(data, file)
+            if direct and not data.isascii():
+                data.decode()  # raises if it is not UTF-8
+            yield data
 
 
 def _squeezed(line: str) -> str:
@@ -116,24 +167,22 @@ def _separator(lines: list[str]) -> str:
 
 
 def _frame(
-    text: str, first: int, separator: str, width: int, plain: Plain, source: str
+    data: bytes, lines: range, separator: str, width: int, plain: Plain, source: str
 ) -> pl.DataFrame:
-    """A row of `width` columns for each line. `first` is the number of the first."""
-    text = text if text.endswith("\n") else text + "\n"
+    """A row of `width` columns for each line."""
     if spaced := separator == _SPACES:
-        text, separator = "\n".join(map(_squeezed, text.split("\n"))), " "
-    data = text.encode()
-    lines = range(first, first + np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        data, separator = "\n".join(map(_squeezed, data.decode().split("\n"))).encode(), " "
     columns = [str(column) for column in range(width + 1)]  # one more, to see what spills over
-    padded_quotes = separator != " " and f'{separator} "' in text[:4000]
+    padded_quotes = separator != " " and f'{separator} "'.encode() in data[:4000]
     frame = None if padded_quotes else _with_polars(data, separator, columns, plain)
     if frame is None or len(frame) != len(lines):
-        frame = _with_python(text, lines, separator, columns, source)
-    *cells, spilt = frame.get_columns()
+        frame = _with_python(data.decode(), lines, separator, columns, source)
+    spilt = frame.drop_in_place(columns[-1])
     uneven = spilt.str.contains(r"\d") if spilt.count() else pl.Series([False])
     if spaced:
-        started = cells[0].cast(pl.String).str.contains(r"^[-+.]?\d") & frame["1"].is_not_null()
-        uneven = started & (spilt.is_not_null() | cells[-1].is_null())
+        second = frame.get_column("1", default=spilt)
+        started = frame["0"].cast(pl.String).str.contains(r"^[-+.]?\d") & second.is_not_null()
+        uneven = started & (spilt.is_not_null() | frame[columns[-2]].is_null())
     if uneven.any():
         raise ValueError(
             f"{source}: line {lines[uneven.arg_true()[0]]} does not have the {width} fields of the "
@@ -141,7 +190,7 @@ def _frame(
             "separator, or pass header_row=."
         )
     numbers = pl.Series("line", np.arange(lines.start, lines.stop, dtype=np.uint32))
-    return pl.DataFrame([*cells, numbers])
+    return frame.insert_column(width, numbers)
 
 
 def _with_polars(
@@ -149,9 +198,10 @@ def _with_polars(
 ) -> pl.DataFrame | None:
     def parse(data: bytes, floats: Collection[str]) -> pl.DataFrame:
         return pl.read_csv(
-            io.BytesIO(data),
+            data,
             has_header=False,
             separator=separator,
+            quote_char='"' if b'"' in data else None,
             schema={name: pl.Float64 if name in floats else pl.String for name in columns},
             missing_columns="insert",
             extra_columns="ignore",

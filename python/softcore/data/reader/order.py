@@ -76,9 +76,11 @@ def weigh(table: Table, stamps: list[Stamp]) -> Evidence:
             example = example or (place if days.get("dmy") != days.get("mdy") else "")
         if chunk is table.sample and not telling:
             return Evidence(table.source, [], "", {})
+        if len(against) > 1:
+            break
         if len(seen) < _ENOUGH:
             seen = pl.concat([seen, chunk.select(seen.columns)]).unique(maintain_order=True)
-        if len(against) > 1 or (against.keys() - {"ymd"} and len(seen) >= _ENOUGH):
+        if against.keys() - {"ymd"} and len(seen) >= _ENOUGH:
             break
     orders = [order for order in dates.ORDERS if order not in against and stamps]
     if stamps and not orders:
@@ -104,7 +106,10 @@ def _telling_dates(
     chunk: pl.DataFrame, column: str, source: str
 ) -> list[tuple[str, dict[str, date]]]:
     """Where each day first appears, and its readings, if they depend on the order."""
-    cells = chunk.select("line", cell=column).unique("cell", keep="first", maintain_order=True)
+    if chunk[column].str.contains(r"^[0-9]{4}-").all():
+        return []
+    hour = pl.col(column).str.splitn(":", 2).struct[0]  # one cell of each is enough to split
+    cells = chunk.select("line", column).filter(hour.is_first_distinct()).rename({column: "cell"})
     cells = cells.with_columns(dates.split(cells["cell"])["date"]).drop_nulls()
     telling, plain = [], []
     for line, cell, text in cells.unique("date", keep="first", maintain_order=True).rows():

@@ -11,12 +11,11 @@ _GOOD_CODE = {"validity": 1, "good": 1, "confidence": 100, "questionable": 0, "s
 
 def is_bad(cells: pl.Series, name: str, good: list[str], source: str, *, lab: bool) -> pl.Series:
     """Where a quality column called `name` rejects the reading. A blank rejects nothing."""
-    verdicts = {
-        flag: _rejects(str(flag).strip(' "'), name, good, source, lab)
-        for flag in cells.drop_nulls().unique(maintain_order=True)
-    }
-    rejected = pl.Series([flag for flag, bad in verdicts.items() if bad], dtype=cells.dtype)
-    return cells.is_in(rejected.implode()).fill_null(False)
+    flags = cells.drop_nulls()
+    if len(flags):  # most are like the first, and comparing is quicker than hashing
+        flags = flags.head(1).append(flags.filter(flags != flags[0]).unique(maintain_order=True))
+    rejected = [flag for flag in flags if _rejects(str(flag).strip(' "'), name, good, source, lab)]
+    return cells.is_in(pl.Series(rejected, dtype=cells.dtype).implode()).fill_null(False)
 
 
 def _code(flag: str) -> float | str:

@@ -1,6 +1,7 @@
 """The receipt: what was understood, and what was left out and why."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from datetime import timedelta
 
 import numpy as np
@@ -33,14 +34,15 @@ class Receipt:
             self._counts[what] += int(number)
             self._first.setdefault(what, f" (first: {first})" if first else "")
 
-    def notes(self, data: ProcessData, *, with_labs: bool) -> list[str]:
-        """One line for each fact."""
+    def notes(self, data: ProcessData, readings: Sequence[int], *, with_labs: bool) -> list[str]:
+        """One line for each fact. `readings` counts each tag's good ones."""
         lines = [_extent(data)]
         for text, sources in self._remarks.items():
             first, *rest = sources
             where = first + (f" and {len(rest)} more" if rest else "")
             lines.append(f"{where}: {text}" if where else text)
-        for tag, missing in zip(data.tags, np.isnan(data.X).sum(axis=0), strict=True):
+        for tag, good in zip(data.tags, readings, strict=True):
+            missing = len(data) - good
             carried = f", {self.carried[tag]} carried forward" if self.carried[tag] else ""
             lines.append(f"Tag {self._titled(tag)}: {missing} missing{self._why(tag)}{carried}.")
         if with_labs:

@@ -49,6 +49,8 @@ def take_results(tracks: list[Track], target: str, receipt: Receipt) -> pl.DataF
 
 def at_rows(results: pl.DataFrame, time: Floats, batch: Any) -> Floats | None:
     """The results as a column beside the rows, if each was drawn at a row of its own."""
+    if batch is None and not np.isin(results["sampled_at"][:1], time).all():
+        return None
     rows = pl.DataFrame({"sampled_at": time, "batch": None if batch is None else batch.tolist()})
     rows = rows.cast({"batch": pl.String}).with_row_index("row")
     found = results.join(rows, ["sampled_at", "batch"], nulls_equal=True)

@@ -71,6 +71,8 @@ class Stamp:
             times = _since_1970(((_floats(cells) - _SERIAL_1970) * 86400).round() * 1e6)
         else:
             times, offset = _since_1970(_floats(cells) * (1e6 / _EPOCH_SCALES[self.form])), 0
+        if offset is None and "offset" in times.columns:
+            return times
         own = pl.col("offset") if "offset" in times.columns else pl.lit(None, pl.Int64)
         return times.with_columns(offset=own if offset is None else own.fill_null(offset))
 

@@ -36,6 +36,10 @@ class Track:
         )
 
 
+def same_times(first: Floats, second: Floats) -> bool:
+    return first is second or np.array_equal(first, second)
+
+
 def to_tracks(block: Block, zone: str | None, receipt: Receipt) -> Iterator[Track]:
     """A block's rows, oldest first and in UTC where the zone is known: a track for each batch."""
     frame, parts = block.frame, {(None,): block.frame}
@@ -51,8 +55,8 @@ def to_tracks(block: Block, zone: str | None, receipt: Receipt) -> Iterator[Trac
             continue
         if block.stamp is None:
             rows = rows.with_columns(time=pl.int_range(pl.len()).cast(pl.Float64))
-        steps = np.diff(rows["time"].to_numpy())
-        if (steps < 0).sum() > max((steps > 0).sum(), len(steps) < 3 and (steps > 0).any()):
+        before, after = rows["time"][:-1], rows["time"][1:]
+        if (falls := (after < before).sum()) and falls > (after > before).sum():
             rows = rows.reverse()
         time = _on_one_clock(rows, "time", zone, block.source)
         if block.stamp and block.stamp.form == "clock":  # it starts again at midnight
@@ -108,9 +112,9 @@ def stacked(tracks: list[Track], *, timed: bool) -> list[Track]:
 
 def in_order(track: Track, receipt: Receipt, *, dated: bool, zoned: bool, thinning: bool) -> Track:
     """With one row for each time. Of rows that share one, each tag's last good value counts."""
-    steps = np.diff(track.time)
-    if (steps > 0).all():
+    if (track.time[1:] > track.time[:-1]).all():
         return track
+    steps = np.diff(track.time)
     stepped_back = track.time[1:][(steps < 0) & (steps > -3600)]
     track = track.take(np.argsort(track.time, kind="stable"))
     again = np.r_[False, np.diff(track.time) == 0]
