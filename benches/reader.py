@@ -2,7 +2,7 @@
 
 python benches/reader.py FOLDER [wide|long|memory ...] [--rows N] [--tags N] [--dates iso|us]
 
-The files are written to FOLDER once. At the default size they take 1.2 GB.
+The files are written to FOLDER once. At the default size they take 1.2 GB for each form of date.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
-from timing import compare
+from timing import best_times, report
 
 import softcore
 
@@ -72,11 +72,20 @@ def main():
         work = f"read {layout}, {args.rows:,} × {args.tags}, {args.dates} dates"
         if layout in args.work:
             ours = partial(softcore.read, *files, target="MFR", lab_delay="3h")
-            for engine in args.engines.split(","):
-                peer = partial(with_pandas, *files, args.dates, engine)
-                data, (_, paired) = ours(), peer()
-                np.testing.assert_allclose(data.X[data.labs["row"]], paired[data.tags])
-                compare(work, ours, {f"pandas ({engine})": peer}, 2, args.rounds)
+            peers = {
+                f"pandas ({engine})": partial(with_pandas, *files, args.dates, engine)
+                for engine in args.engines.split(",")
+            }
+            data, (_, paired) = ours(), [*peers.values()][-1]()
+            np.testing.assert_allclose(data.X[data.labs["row"]], paired[data.tags])
+            del data, paired
+            parse = partial(pl.read_csv, files[0])
+            mine, floor, *theirs = best_times(ours, parse, *peers.values(), rounds=args.rounds)
+            for name, seconds in zip(peers, theirs, strict=True):
+                report(work, mine, name, seconds, 2)
+            print(
+                f"{work:44}{mine / floor:11.2f} × the {floor * 1e3:.0f} ms of polars' parse alone"
+            )
         if "memory" in args.work:
             peak = subprocess.check_output([sys.executable, "-c", PEAK, *files])
             print(f"{work:44}{int(peak) / 1e3:11.0f} MB at the peak", flush=True)

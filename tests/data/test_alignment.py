@@ -174,3 +174,20 @@ def test_files_without_times_pair_row_for_row(read):
 def test_a_limit_whose_sign_has_its_own_column(read, header, test):
     lab = f"{header}\n2024-03-13 01:20,{test}<,0.05\n2024-03-13 02:20,{test}=,3.5"
     assert read(TAGS, lab, target="Q", lab_delay="1h").labs["value"].to_list() == [3.5]
+
+
+@pytest.mark.parametrize(
+    ("header", "test"), [("time,Reaktor,Q", ""), ("time,Reaktor,Test,Result", "Q,")]
+)
+def test_sample_points_under_any_name_are_not_taken_for_replicates(read, header, test):
+    def lab(apart):
+        return f"{header}\n" + "".join(
+            f"2024-03-13 0{hour}:20,R{unit},{test}{3 + hour / 10 + unit * apart}\n"
+            for hour in range(5)
+            for unit in (0, 1)
+        )
+
+    with pytest.raises(ValueError, match="more than one Reaktor"):
+        read(TAGS, lab(9), target="Q", lab_delay="1h")
+    assert read(TAGS, lab(9), target="Q", lab_delay="1h", where={"Reaktor": "R1"}).y[0] == 12
+    assert_allclose(read(TAGS, lab(0.02), target="Q", lab_delay="1h").y[0], 3.01)

@@ -84,6 +84,8 @@ def test_codes_for_no_reading(read):
         " time , A , B \n-----,---,---",
         '"time","A","B\n"',
         "time,A,B,,",
+        "Description,Top temperature,Feed flow\nTag,A,B",
+        "TOA5,Station,CR1000,123,Std.32,CPU:x,1234,Table\nTIMESTAMP,A,B\nTS,degC,%\n,Avg,Smp",
     ],
 )
 def test_rows_above_the_data(read, head):
@@ -212,3 +214,37 @@ def test_inputs_are_matched_loosely_and_keep_their_order(read):
 def test_a_bad_option_is_named(read, options):
     with pytest.raises(ValueError, match=next(iter(options))):
         read(f"time,A,B\n{ROWS}", **options)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["ON", "off", "Bad", ""], [1, 0, nan, nan]),
+        (["OPEN", "Travel", "CLOSED"], [1, nan, 0]),
+        (["WAHR", "FALSCH"], [1, 0]),
+        (["运行", "停止"], [1, 0]),
+        (["1.5", "OFF", "FALSE"], [1.5, nan, nan]),
+        (["1.5", "3.402823E+38", "-1e30"], [1.5, nan, nan]),
+    ],
+)
+def test_switches_and_readings_that_are_none(read, cells, values):
+    text = column([f"{cell};7.5" for cell in cells]).replace("time;A", "time;A;B")
+    assert_array_equal(read(text).X[:, 0], values)
+
+
+def test_a_meter_that_is_off_for_a_whole_file_is_no_switch(write):
+    days = [write(f"time,A,B\n2024-03-1{day} 00:00,{a},7.5") for day, a in [(3, "OFF"), (4, 2.5)]]
+    data = softcore.read(days)
+    assert_array_equal(data.X[:, data.tags.index("A")], [nan, 2.5])
+    assert not any(note.startswith("Left out") for note in data.notes)
+
+
+@pytest.mark.parametrize("tags", ["T1,T1,F2,F2", "T1,,F2,"])
+def test_names_on_two_rows(read, tags):
+    data = read(f"time,{tags}\n,PV,SP,PV,SP\n2024-03-12 00:00,79.5,80,3.5,4")
+    assert data.tags == ["T1 PV", "T1 SP", "F2 PV", "F2 SP"]
+
+
+def test_a_bad_byte_far_down_names_the_encoding(write):
+    with pytest.raises(ValueError, match="encoding="):
+        softcore.read(write("A,B\n" + "1.5,5\n" * 9000 + "2,5 °C\n", encoding="cp1252"))

@@ -301,3 +301,26 @@ def test_a_time_far_out_of_range_is_no_time(dtype, far):
     data = softcore.read(frame)
     assert_array_equal(data.X[:, 0], [1.5, 2])
     assert any("no time: 1" in note for note in data.notes)
+
+
+def test_switches_and_whole_numbers_in_a_long_table(read):
+    rows = ["0:00,P1,,ON,Good", "1:00,P1,,OFF,Good", "2:00,P1,,ON,Bad", "0:00,N,14,,Good"]
+    text = "time,tagpath,intvalue,floatvalue,quality\n2024-03-13 " + "\n2024-03-13 ".join(rows)
+    data = read(text)
+    assert_array_equal(data.X[:, 0], [1, 0, nan])
+    assert data.X[0, 1] == 14
+    assert "Tag P1: 1 missing (1 × 'bad quality')." in data.notes
+
+
+def test_a_long_table_sorted_by_tag_with_a_tag_in_two_places():
+    time = np.datetime64("2024-03-13", "us") + np.arange(600) * np.timedelta64(1, "m")
+    wide = pl.DataFrame({"time": time, "A": np.arange(600) / 7, "B": np.arange(600) / 3})
+    frame = pl.concat([part.unpivot(index="time") for part in (wide[:400], wide[400:])])
+    assert_array_equal(softcore.read(frame).X, wide.drop("time"))
+
+
+def test_a_pandas_series_and_names_on_two_levels():
+    time = pd.date_range("2024-03-13", periods=2, freq="h")
+    tags = pd.DataFrame({("R1", "T"): [1.5, 2], ("R1", "P"): [3.5, 7]}, time)
+    data = softcore.read(tags, pd.Series([8.0, 9], time, name="Q"), target="Q", lab_delay="1h")
+    assert (data.tags, data.y.tolist()) == (["R1 T", "R1 P"], [8, 9])

@@ -57,6 +57,8 @@ def stamps(*texts):
         "2024-03-13T09:30:00.000-0500",
         "2024-03-13 15:30:00 UTC+1",
         "2024-03-13T15:30:00+01:00[Europe/Berlin]",
+        "Wed Mar 13 2024 15:30:00 GMT+0100 (Central European Standard Time)",
+        "13.03.2024 14:15 - 14:30",
         "1710340200",
         "1710340200000",
         "1.7103402E+18",
@@ -82,6 +84,11 @@ def test_spellings_of_one_time(read, text):
         ("Date;Time", ["20240313;101100", "20240313;220000"]),
         ("Date;Time", ["45364;10:11", "45364;22:00"]),
         ("Year;Month;Day;Hour;Minute", ["2024;3;13;10;11", "2024;3;13;22;0"]),
+        ("Datum;von;bis", ["13.03.2024;09:00;10:11", "13.03.2024;21:00;22:00"]),
+        (
+            "_start;_stop;_time",
+            [f"2024-03-13 00:00;2024-03-14 00:00;2024-03-13 {at}" for at in ("10:11", "22:00")],
+        ),
         ("Start;End", ["2024-03-13 09:00;2024-03-13 10:11", "2024-03-13 21:00;2024-03-13 22:00"]),
     ],
 )
@@ -94,6 +101,19 @@ def test_a_time_in_several_columns(read, names, cells):
 def test_a_date_beside_whole_hours(read):
     data = read(table(["2024-03-13;23", "2024-03-13;24", "2024-03-14;1"], "Date;Hour"))
     assert_array_equal(data.time, stamps("2024-03-13T23", "2024-03-14T00", "2024-03-14T01"))
+
+
+def test_a_production_day_runs_past_midnight(read):
+    cells = [f"2024-03-{day};{hour:02}:00" for day in (13, 14) for hour in (10, 18, 2)]
+    assert_array_equal(np.diff(read(table(cells, "Date;Time")).clock), 8 * 3600)
+    late_entry = [f"2024-03-13;{hour:02}:00" for hour in (10, 12, 14, 8)]
+    assert read(table(late_entry, "Date;Time")).time[0] == np.datetime64("2024-03-13T08")
+
+
+def test_a_twelve_hour_clock_all_day(read):
+    cells = [f"03/13/2024 {h % 12 or 12:02}:05:00 {'AP'[h // 12]}M" for h in range(24)]
+    data = read(table([*cells, "03/14/2024 00:05:00"]))
+    assert_array_equal(data.clock, data.clock[1] // 86400 * 86400 + 300 + 3600 * np.arange(25))
 
 
 def test_midnight_and_noon(read):
@@ -182,6 +202,7 @@ def test_overlapping_exports_are_merged(write):
 
 
 def test_times_without_dates(read):
+    assert_array_equal(read(table(["96:00:00", "120:00:00"])).time / 3600, [96, 120])
     assert_array_equal(read(table(["23:00", "23:30", "00:00"])).time, [82800, 84600, 86400])
     assert_array_equal(read(table(["0,5", "1", "1,5"], "Time (h)")).time, [0.5, 1, 1.5])
     assert_array_equal(read(table([40000, 40060, 40120], "time_s")).time, [40000, 40060, 40120])

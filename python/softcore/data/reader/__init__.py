@@ -3,7 +3,8 @@
 sources, delimited, workbook, header   a file becomes a Table of raw cells
 layouts, stamps, order                 its columns get roles, and its dates an order
 blocks, cells, dates, quality          its cells become numbers and times
-tracks, zones, alignment, results      readings become rows, and the target becomes labs
+tracks, zones, alignment               readings become rows
+results, held                          the target becomes labs
 files, assembly, receipt               all the files together become one ProcessData
 """
 

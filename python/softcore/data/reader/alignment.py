@@ -1,7 +1,7 @@
 """Tracks lined up as rows of one table, using only what was known at each row."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,8 @@ from softcore.data.reader.receipt import Receipt, duration
 from softcore.data.reader.request import check_size
 from softcore.data.reader.tracks import Track, same_times
 
-_ROUND_PERIODS = np.outer([1, 60], [1, 2, 5, 10, 15, 30]).ravel().tolist() + [
-    3600 * hours for hours in (1, 2, 4, 6, 8, 12, 24)
-]
+_ROUND_PERIODS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800]
+_ROUND_PERIODS += [3600 * hours for hours in (1, 2, 4, 6, 8, 12, 24)]
 _SLACK = 5e-7  # times are good to a microsecond
 
 
@@ -72,25 +71,17 @@ class Aligner:
         blank = [values.null_count() / len(values) for values in track.tags.values()]
         sparse = len(blank) > 1 and min(blank) > 0.2 and np.mean(blank) >= 0.45
         if sparse:  # a shutdown leaves every tag blank at once
-            filled = pl.DataFrame(
-                {str(i): v.is_not_null() for i, v in enumerate(track.tags.values())}
-            )
-            counts = filled.sum_horizontal().to_numpy()
+            counts = np.add.reduce([v.is_not_null().to_numpy() for v in track.tags.values()])
             sparse = counts[counts > 0].mean() <= 0.6 * len(blank) if counts.any() else False
         if not (sparse or (self.max_carry is not None and any(blank))):
             return [track]
-        rest = Track(track.source, track.batch, track.time, {}, track.labels)
-        return [rest] + [
-            Track(
-                track.source,
-                track.batch,
-                track.time[values.is_not_null().to_numpy()],
-                {name: values.drop_nulls()},
-                {},
+        parts = [replace(track, tags={})]
+        for name, values in track.tags.items():
+            own = replace(track, tags={name: values}, labels={})
+            parts += (
+                [own.take(values.is_not_null().arg_true().to_numpy())] if values.count() else []
             )
-            for name, values in track.tags.items()
-            if values.count()
-        ]
+        return parts
 
     def _carry(self, track: Track) -> float:
         """How long a reading stands: a few steps if it is logged steadily, or else a day."""
@@ -142,10 +133,7 @@ def _busiest(tracks: list[Track]) -> Track:
 
 
 def _union(first: Floats, second: Floats) -> Floats:
-    if same_times(first, second):
-        return first
-    both = np.sort(np.r_[first, second], kind="stable")  # a merge, as each is in order
-    return both[np.diff(both, prepend=-np.inf) > 0]
+    return first if same_times(first, second) else np.union1d(first, second)
 
 
 def _shared_times(tracks: list[Track]) -> Floats | None:

@@ -14,6 +14,7 @@ from softcore.data.process_data import ProcessData
 from softcore.data.reader import words
 from softcore.data.reader.alignment import Aligner
 from softcore.data.reader.blocks import Block
+from softcore.data.reader.cells import has_number
 from softcore.data.reader.files import Side
 from softcore.data.reader.receipt import Receipt
 from softcore.data.reader.request import Request
@@ -37,7 +38,8 @@ class Assembly:
         blocks = self.tags.blocks + self.labs.blocks
         self.zone = self.request.timezone if self.dated else None
         self.zoned = self.dated and bool(self.zone or _all_in_utc(blocks))
-        self.codes = [float(code) for code in map(_code, self.request.missing) if code is not None]
+        codes = pl.Series(self.request.missing, dtype=pl.String).str.replace(",", ".")
+        self.codes = codes.cast(pl.Float64, strict=False).drop_nulls().to_list()
 
     def build(self, lab_delay: Any, period: Any, max_carry: Any, max_gap: float) -> ProcessData:
         target = self._target(lab_delay)
@@ -69,20 +71,18 @@ class Assembly:
         for role, name in self.request.labels.items():
             if role not in labels:
                 raise words.unknown(self.tags.source, role, name, self.tags.names)
+        batch = labels.get("batch")
+        labs = {} if results is None else self._lab_arguments(results, lab_delay, time, batch)
         data = ProcessData(
             X,
             time=from_clock(time, dated=self.dated) if self.stamp else None,
-            batch=labels.get("batch"),
+            batch=batch,
             grade=labels.get("grade"),
             tags=names,
             target=target,
             max_gap=max_gap,
             timezone=self.zone or ("UTC" if self.zoned else None),
-            **(
-                {}
-                if results is None
-                else self._lab_arguments(results, lab_delay, time, labels.get("batch"))
-            ),
+            **labs,
         )
         readings = X.select(pl.all().is_not_nan().sum()).row(0)
         data.notes = self.receipt.notes(data, readings, with_labs=target is not None)
@@ -98,12 +98,7 @@ class Assembly:
                         f"{self.tags.source} has {ours}, but {layout.table.source} has {theirs}. "
                         "Name the columns with columns={'time': NAME, 'sampled_at': NAME}."
                     )
-                if (
-                    stamp
-                    and self.stamp
-                    and stamp.unit
-                    and self.stamp.unit not in (None, stamp.unit)
-                ):
+                if stamp and self.stamp and len({stamp.unit, self.stamp.unit} - {None}) > 1:
                     raise ValueError(
                         f"{self.stamp.name!r} in {self.tags.source} and {stamp.name!r} in "
                         f"{layout.table.source} count time in different units. Give both in one."
@@ -133,10 +128,9 @@ class Assembly:
                 )
         elif len(self.labs.names) == 1 and timely:
             (target,) = self.labs.names
-        reason = "in the lab file, but not the target"
         for name in self.labs.names:
             if name != target:
-                self.receipt.leave_out(name, reason)
+                self.receipt.leave_out(name, "in the lab file, but not the target")
         if target is None and self.labs.layouts:
             self.receipt.remark("no labs are read until a target is named.", self.labs.source)
         return target
@@ -150,9 +144,7 @@ class Assembly:
             return [name for name in held if name != own]
         names: list[str] = []
         for wanted in self.request.inputs:
-            exact = (
-                wanted if wanted in held else None if "*" in wanted else words.find(wanted, held)
-            )
+            exact = words.find(wanted, held) if wanted in held or "*" not in wanted else None
             found = [exact] if exact else [n for n in held if words.fits(wanted, n) and n != own]
             if not found:
                 raise words.unknown(self.tags.source, "inputs", wanted, self.tags.names)
@@ -176,18 +168,15 @@ class Assembly:
         return tracks
 
     def _cleaned(self, name: str, values: pl.Series) -> pl.Series:
-        found = values.is_in(self.codes) if self.codes else None
-        if not abs(values.sum()) < _ABSURD:
-            absurd = (values.abs() >= _ABSURD) & values.is_not_nan()
-            found = absurd if found is None else absurd | found
-        if found is None or not found.any():
+        if not self.codes and abs(float(values.sum())) < _ABSURD:
             return values
+        found = values.is_in(self.codes) | values.abs().is_between(_ABSURD, np.inf)
         for code, count in values.filter(found).alias("code").value_counts(sort=True).rows():
             self.receipt.texts[name][f"{code:g}"] += count
         return values.set(found.fill_null(False), np.nan)
 
     def _with_readings(self, names: list[str], tracks: list[Track]) -> list[str]:
-        read = {name for t in tracks for name, values in t.tags.items() if _any_number(values)}
+        read = {name for t in tracks for name, values in t.tags.items() if has_number(values)}
         for name in names:
             if name not in read:
                 self.receipt.leave_out(name, "no good reading")
@@ -230,20 +219,17 @@ class Assembly:
     def _lab_arguments(
         self, results: pl.DataFrame, lab_delay: Any, time: Floats, batch: Any
     ) -> dict[str, Any]:
-        results = results.filter(pl.col("value").is_not_nan())
         if self.stamp and not isinstance(lab_delay, Real | None) and not self.dated:
             lab_delay = self._length(lab_delay, "lab_delay")
-        if results["reported_at"].count() or lab_delay is None:
+        if lab_delay is None:
+            results = with_report_times(results, None, self.receipt)
+        elif results["reported_at"].count():
             period = float(np.median(np.abs(np.diff(time)))) if len(time) > 1 else 1.0
             unit = 1.0 if isinstance(lab_delay, float) and not self.dated else period
-            delay = (
-                None
-                if lab_delay is None
-                else span(lab_delay, "lab_delay", dated=self.dated, period=unit)
-            )
+            delay = span(lab_delay, "lab_delay", dated=self.dated, period=unit)
             results = with_report_times(results, delay, self.receipt)
-        elif (y := at_rows(results, time, batch)) is not None:
-            return {"y": y, "lab_delay": lab_delay}
+        elif isinstance(lab_delay, Real) and (y := at_rows(results, time, batch)) is not None:
+            return {"y": y, "lab_delay": lab_delay}  # so that a delay in rows is counted in rows
         else:
             results = results.drop("reported_at")
         labs = {name: column.to_numpy() for name, column in results.to_dict().items()}
@@ -254,22 +240,11 @@ class Assembly:
         return {"labs": labs, "lab_delay": lab_delay}
 
 
-def _any_number(values: pl.Series) -> bool:
-    return values.head(1).is_not_nan().any() or values.is_not_nan().any()
-
-
 def _by_batch(tracks: list[Track]) -> list[list[Track]]:
     batches: defaultdict[str | None, list[Track]] = defaultdict(list)
     for track in tracks:
         batches[track.batch].append(track)
     return list(batches.values())
-
-
-def _code(text: str) -> float | None:
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return None  # any text is missing already
 
 
 def _all_in_utc(blocks: list[Block]) -> bool:

@@ -1,9 +1,9 @@
 """From a table's cells to blocks of readings, each with its own times."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 
 import polars as pl
 
@@ -39,7 +39,6 @@ class BlockReader:
         self.table, self.source = layout.table, layout.table.source
         self.sieve = RowSieve(layout, request.where, receipt)
         self.seen: dict[str, None] = {}  # every name, wanted or not
-        self.context: defaultdict[str, set[str]] = defaultdict(set)
         values = [
             column
             for group in layout.groups
@@ -47,7 +46,7 @@ class BlockReader:
             if layout.tag or self.table.kinds[column] != "text"
         ]
         top = self.table.sample.head(1000 // len(self.table.names) + 1)
-        chunks = chain([top], self.table.chunks(Plain()))
+        chunks = chain([top, self.table.sample], self.table.chunks(Plain()))
         self.mark = request.decimal or cells.decimal_mark(
             (chunk.select("line", *values) for chunk in chunks),
             self.table.usual_decimal,
@@ -69,7 +68,6 @@ class BlockReader:
                     held += len(piece) * len(group.names)
             check_size(self.source, held, 1)
             check_size(self.source, 0, len(self.seen))
-        self._check_one_kind_of_sample()
         if self.mark == ",":
             self.receipt.remark("decimal commas.", self.source)
         blocks = []
@@ -97,7 +95,9 @@ class BlockReader:
         """The chunk's readings: one piece, or one for each tag of a long table."""
         layout, tag = self.layout, self.layout.tag
         flags = {flag: None for column in group.names for flag in layout.quality.get(column, ())}
-        needed = dict.fromkeys(["line", *group.names, *layout.labels.values(), *layout.context])
+        needed = dict.fromkeys(
+            ["line", *group.names, *layout.labels.values(), *layout.context, *layout.asides]
+        )
         if len(layout.groups) > 1 and group.stamp:  # tags end at different rows
             own = [*group.stamp.columns, *group.names]
             reported = [column for stamp in layout.reported for column in stamp.columns]
@@ -112,6 +112,9 @@ class BlockReader:
             yield "", self._piece(chunk.hstack(bad), times, group.names)
             return
         (column,) = group.names
+        if layout.integers:
+            whole = pl.col(layout.integers).cast(chunk[column].dtype, strict=False)
+            chunk = chunk.with_columns(pl.coalesce(column, whole))
         needed |= dict.fromkeys([tag, layout.unit or tag])
         chunk = chunk[list(needed)].hstack(times + bad)
         if chunk[tag].has_nulls():
@@ -121,7 +124,7 @@ class BlockReader:
             self.seen[name] = None
             when = [rows[series.name] for series in times]
             if role := self._label_role(name):
-                yield name, pl.DataFrame([*when, _label(rows[column], role)])
+                yield name, pl.DataFrame([*when, cells.label(rows[column]).alias(role)])
             elif self.request.wants(name, lab=self.layout.lab):
                 if self.layout.unit:
                     unit = str(rows[self.layout.unit][0] or "")
@@ -173,44 +176,62 @@ class BlockReader:
     def _piece(
         self, rows: pl.DataFrame, times: list[pl.Series], names: dict[str, str]
     ) -> pl.DataFrame:
-        for column, name in names.items() if self.layout.context else ():
-            if self.request.is_target(name):
-                drawn = rows.filter(pl.col(column).is_not_null())
-                for other in self.layout.context:
-                    self.context[other].update(map(str, drawn[other].drop_nulls().unique()))
-        values = [self._numbers(rows, column, name) for column, name in names.items()]
-        labels = [_label(rows[column], role) for role, column in self.layout.labels.items()]
+        values = [one for column in names for one in self._numbers(rows, column, names[column])]
+        for one in values if self.layout.context or self.layout.asides else ():
+            if one.name in names and (self.layout.tag or self.layout.lab):
+                self.sieve.check_unmixed(rows, one, names[one.name], times)
+            if one.name in names and self.request.is_target(names[one.name]):
+                self.sieve.check_one_place(rows.filter(one.is_not_null()), names[one.name])
+        labels = [
+            cells.label(rows[column]).alias(role) for role, column in self.layout.labels.items()
+        ]
         return pl.DataFrame([*times, *values, *labels])
 
-    def _numbers(self, rows: pl.DataFrame, column: str, name: str) -> pl.Series:
+    def _numbers(self, rows: pl.DataFrame, column: str, name: str) -> list[pl.Series]:
+        """A column's numbers; and its states too, where it may turn out to be a switch."""
         raw = rows[column]
-        values = cells.numbers(raw, self.mark, rows["line"], self.source)
+        found = [cells.numbers(raw, self.mark, rows["line"], self.source)]
         if raw.dtype == pl.String:
             if column in self.plain.columns and cells.plainly(raw, self.mark).count() < raw.count():
                 self.plain.columns.discard(column)
-            if (texts := values.is_nan()).any():
-                counts = raw.filter(texts).str.strip_chars().value_counts(sort=True)
-                self.receipt.texts[name].update(dict(counts.iter_rows()))
+            if (texts := found[0].is_nan()).any():
+                counts = dict(raw.filter(texts).str.strip_chars().value_counts(sort=True).rows())
+                self.receipt.texts[name].update(counts)
+                states = {text: cells.state_of(text) for text in islice(counts, 100)}
+                if texts.all() and set(states.values()) != {None}:
+                    state = raw.str.strip_chars().replace_strict(
+                        states, default=None, return_dtype=pl.Float64
+                    )
+                    found.append(state.alias(f"state {column}"))
         for flag in self.layout.quality.get(column, ()):
             if (bad := rows.get_column(f"bad {flag}", default=None)) is not None and bad.any():
-                if count := int((bad & values.is_not_nan().fill_null(True)).sum()):
+                if count := int(
+                    (bad & (found[0].is_not_nan().fill_null(True) | found[-1].is_not_nan())).sum()
+                ):
                     self.receipt.texts[name]["bad quality"] += count
-                values = values.set(bad, float("nan"))
-        return values
-
-    def _check_one_kind_of_sample(self) -> None:
-        for column, values in sorted(self.context.items()):
-            if column not in self.sieve.filters and len(set(map(words.key, values)) - {""}) > 1:
-                name = self.table.names[column]
-                raise ValueError(
-                    f"{self.source} has {self.request.target} for more than one {name} "
-                    f"({words.listing(sorted(values))}). Choose with where={{{name!r}: VALUE}}."
-                )
+                found = [values.set(bad, float("nan")) for values in found]
+        return found
 
 
-def _label(column: pl.Series, role: str) -> pl.Series:
-    text = column.cast(pl.String).str.strip_chars().str.replace(r"^(\d+)\.0$", "${1}")
-    return text.set(text == "", None).alias(role)
+def read_switches(blocks: list[Block], receipt: Receipt) -> None:
+    """A tag with only states reads as 1 and 0. An OFF among numbers stays a missing reading."""
+    homes = defaultdict(list)
+    for block in blocks:
+        for column, name in block.names.items():
+            homes[name].append((block, column))
+    for name, columns in homes.items():
+        switch = cells.is_switch(texts := receipt.texts[name]) and not any(
+            cells.has_number(block.frame[column]) for block, column in columns
+        )
+        for block, column in columns if texts else ():
+            if f"state {column}" in block.frame:
+                state = block.frame.drop_in_place(f"state {column}")
+                if switch:
+                    state = state.fill_null(block.frame[column]).alias(column)
+                    block.frame = block.frame.with_columns(state)
+        if switch:
+            receipt.remark("on, open or true is read as 1, and its opposite as 0.", name)
+            receipt.texts[name] = Counter({t: texts[t] for t in texts if cells.state_of(t) is None})
 
 
 def _instants(times: pl.DataFrame, name: str) -> list[pl.Series]:

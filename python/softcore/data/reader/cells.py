@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 import polars as pl
@@ -11,7 +12,7 @@ from softcore.data.reader import words
 _NUMBER = re.compile(r"[-+−(]?(\d[\d.,' ’]*|[.,]\d+)([eEdD][-+]?\d+)?[-)]?( ?[%°]\S*| [^\d\s]\S*)?")
 _EITHER_MARK = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234: a thousand, or one and a bit
 _WITH_UNIT = r"^(.*\d)(?: ?([%°]\S{0,10})| ([^\d\s]\S{0,11}))$"
-_STATUS = r"^(?i:[\[#<>a-eg-su-z]|f[^a]|t[^r])"  # starts like no number, nor true or false
+_STATUS = r"^[\[#<>\p{L}]"  # starts like no number
 _OTHER = {".": ",", ",": "."}
 
 
@@ -105,15 +106,31 @@ def numbers(cells: pl.Series, mark: str, lines: pl.Series, source: str) -> pl.Se
             "points and commas. Write the column with one of them."
         )
     read = pl.select(
-        pl.when(ours)
-        .then(_floats(text, mark))
-        .when(stray)
-        .then(_floats(text, _OTHER[mark]))
-        .otherwise(
-            text.str.to_lowercase().replace_strict({"true": 1.0, "false": 0.0}, default=None)
-        )
+        pl.when(ours).then(_floats(text, mark)).when(stray).then(_floats(text, _OTHER[mark]))
     ).to_series()
     return values.scatter(rest, read.fill_null(float("nan")).set(text == "", None))
+
+
+def label(cells: pl.Series) -> pl.Series:
+    """A column as names, so that 7, 7.0 and " 7" are one."""
+    text = cells.cast(pl.String).str.strip_chars().str.replace(r"^(\d+)\.0$", "${1}")
+    return text.set(text == "", None)
+
+
+def has_number(values: pl.Series) -> bool:
+    return values.head(1).is_finite().any() or values.is_finite().any()
+
+
+def state_of(cell: str) -> float | None:
+    """1 or 0, if the cell is the state of a switch, such as ON or CLOSED."""
+    return 1.0 if cell in words.ON else 0.0 if cell in words.OFF else None
+
+
+def is_switch(texts: Counter[str]) -> bool:
+    """Whether a tag's words are mostly states. Those for bad readings do not count."""
+    others = [text for text in texts if state_of(text) is None]
+    states = texts.total() - sum(texts[text] for text in others)
+    return states > sum(texts[text] for text in others if text not in words.BAD)
 
 
 def _floats(text: pl.Series, mark: str) -> pl.Series:

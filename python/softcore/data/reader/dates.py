@@ -20,16 +20,18 @@ _HALF = f"{_AFTERNOON}|{_MORNING}"
 # Python and polars both read this pattern, so that a cell is recognised and parsed alike.
 _STAMP = (
     rf"^(?P<date>.*?)(?:(?:^|[ t_,]+|日|[-:])(?:(?P<before>{_HALF}) ?)?"
-    r"(?P<hour>[0-9]{1,2})[:h时時](?P<minute>[0-9]{2})分?"
+    r"(?P<hour>[0-9]{1,3})[:h时時](?P<minute>[0-9]{2})分?"
     r"(?::?(?P<second>[0-9]{2})秒?(?:[.,:](?P<fraction>[0-9]{1,9}))?)?"
     rf" ?(?P<after>{_HALF})? ?(?P<utc>z|utc|gmt)? ?"
     r"(?:(?P<sign>[-+])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-9]{2})?)?"
-    r"(?: ?\(?[a-z]{1,5}\)?| ?\[[a-z/_]+\])?(?P<year> [0-9]{4})?)?$"
+    r"(?: ?[a-z]{1,5}| ?\([a-z ]+\)| ?\[[a-z/_]+\])?(?P<year> [0-9]{4})?)?$"
 )
 _RESPELLINGS = [
     (r"(^|\d[ t]+)(\d\d?)[.](\d\d)[.](\d\d)([.,]\d+)?( ?[ap]m)?$", r"\1\2:\3:\4\5\6"),  # 18.00.00
     (r"(\d[-./]\d+[-./]\d+ +\d\d?)[.](\d\d)$", r"\1:\2"),
     (r"^(\d{8})[t _]?(\d\d)(\d\d)", r"\1 \2:\3"),
+    (r" \d\d?:\d\d [-–] 00:00$", " 24:00"),  # an average is known at the end of its span
+    (r" \d\d?:\d\d [-–] (\d\d?:\d\d)$", r" \1"),
     (r"( \d\d?) ?([ap]m)$", r"\1:00 \2"),
 ]
 _NUMERIC = re.compile(

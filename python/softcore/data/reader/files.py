@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from softcore.data.reader import dates, words
-from softcore.data.reader.blocks import Block, BlockReader
+from softcore.data.reader.blocks import Block, BlockReader, read_switches
+from softcore.data.reader.cells import has_number
 from softcore.data.reader.layouts import Layout, find_layout
 from softcore.data.reader.order import Evidence, weigh
 from softcore.data.reader.receipt import Receipt
@@ -56,6 +57,7 @@ def read_files(
         _describe(layouts[index], f"{dates.ORDERS[order]}{reason}" if order else "", receipt)
         reader = BlockReader(layouts[index], request, receipt, order)
         readers[index] = reader, reader.read()
+    read_switches([block for _, blocks in readers.values() for block in blocks], receipt)
     spellings: dict[str, str] = {}
     for _, (reader, blocks) in sorted(readers.items()):
         side = sides[reader.layout.lab]
@@ -199,7 +201,7 @@ def _drop_non_tags(block: Block, table: Table, request: Request, receipt: Receip
             reason = "a copy of another column"
         elif len(block.names) > 1 and _is_counter(values, title, leftmost=column == "0"):
             reason = "a row counter"
-        elif table.kinds[column] == "text" and (len(texts) > 10 or not values.is_finite().any()):
+        elif table.kinds[column] == "text" and (len(texts) > 10 or not has_number(values)):
             reason = "text"
         elif not title and not values.count():
             reason = "no name and no values"

@@ -68,6 +68,8 @@ def find_header(rows: list[Row], source: str, given: int | None, *, spaced: bool
         raise ValueError(f"{source} has no rows of numbers {where}.")
     kinds = [column_kind(cells) for cells in zip_longest(*body, fillvalue="")]
     start = _first_data_row(rows, kinds, 0 if given is None else given + 1)
+    if set(kinds) & set(DATED) and start < len(rows):  # a title may be wider than the table
+        kinds = kinds[: max(map(len, rows[start:]))]
     top = next((row for row in rows if len(row) == len(kinds) and all(row[1:])), [])
     if len(top) > 2 and "number" in kinds and all(kind_of(cell) in DATED for cell in top[1:]):
         raise ValueError(f"{source} has a column for each time: turn it to a row for each.")
@@ -84,9 +86,26 @@ def find_header(rows: list[Row], source: str, given: int | None, *, spaced: bool
         raise ValueError(f"{source}: header_row={best + 1} does not name the columns.")
     if not spaced and not _is_short(names, rows[start:]):
         names += [""] * (len(kinds) - len(names))
+    names = _told_apart(names, [above.get(best + step, ()) for step in (-1, 1)], kinds)
     units = next((row for at, row in above.items() if at != best and _is_units(row)), ())
     units = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", unit) for unit in units]
     return Header(names, (units + [""] * len(names))[: len(names)], start, best)
+
+
+def _told_apart(names: list[str], beside: list[Row], kinds: list[str]) -> list[str]:
+    """Repeated names joined with the row above or below, as TIC1 is with its PV and SP."""
+    valued = [at for at, kind in enumerate(kinds[: len(names)]) if kind == "number"]
+    if len({names[at] for at in valued}) == len(valued):
+        return names
+    for place, row in enumerate(beside):
+        if len(row) < len(names) or _is_units(row) or any(map(holds_data, row)):
+            continue
+        upper, lower = (names, row) if place else (row, names)
+        merged = [next(filter(None, upper[at::-1]), "") for at in range(len(names))]
+        joined = {at: f"{merged[at]} {lower[at]}".strip() for at in valued}
+        if len(set(joined.values())) == len(valued) and all(words.key(lower[at]) for at in valued):
+            return [joined.get(at, name) for at, name in enumerate(names)]
+    return names
 
 
 def _is_short(names: Row, body: list[Row]) -> bool:
@@ -154,7 +173,7 @@ def _names_row(above: dict[int, Row], kinds: list[str]) -> int | None:
     def named(row: Row) -> list[str]:
         return [row[column] for column in valued if column < len(row) and row[column]]
 
-    def merit(index: int) -> tuple[bool, bool, bool, bool, int]:
+    def merit(index: int) -> tuple[int, ...]:
         row, names = above[index], named(above[index])
         timely = any(
             kind in DATED and (cell in words.TIME or cell in words.DATE)
@@ -166,6 +185,7 @@ def _names_row(above: dict[int, Row], kinds: list[str]) -> int | None:
             len(names) == len(valued) and not any(map(holds_data, names)),
             index > gap,
             timely,
+            row[0] in words.TAG,
             len(set(names)),
         )
 

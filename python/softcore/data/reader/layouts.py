@@ -1,10 +1,12 @@
 """What each column of a table is for: wide, long, or with a time column for each tag."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from softcore.data.reader import words
+from softcore.data.reader.cells import is_switch
 from softcore.data.reader.request import Request
 from softcore.data.reader.stamps import Stamp, find_stamps, undated
 from softcore.data.reader.table import Table
@@ -25,10 +27,12 @@ class Layout:
     groups: list[Group] = field(default_factory=list)
     tag: str | None = None  # in a long table, the column that says what each value is
     unit: str | None = None
+    integers: str | None = None  # Ignition keeps whole values in a column of their own
     reported: list[Stamp] = field(default_factory=list)
     quality: dict[str, list[str]] = field(default_factory=dict)  # by column of values
     labels: dict[str, str] = field(default_factory=dict)  # the batch and grade columns
     context: list[str] = field(default_factory=list)  # may tell one sample point from another
+    asides: list[str] = field(default_factory=list)  # other text, which might do so too
     unused: dict[str, str] = field(default_factory=dict)  # the reason, by name
 
     @property
@@ -64,7 +68,9 @@ def find_layout(table: Table, request: Request, *, lab: bool) -> Layout:
         flags = flags[:1] + [c for c in flags[1:] if words.key(table.titles[c]) == "questionable"]
         layout.quality = {value: flags + signs}
         layout.unit = next(iter(table.called(words.UNIT, free)), None)
-        for column in set(free) - {*pair, *flags, layout.unit}:
+        if words.key(table.titles[value]) == "floatvalue":
+            layout.integers = table.column("intvalue")
+        for column in set(free) - {*pair, *flags, layout.unit, layout.integers}:
             layout.unused[table.names[column]] = "not needed in a long table"
     else:
         own = _wide_quality(table, flags, free, sure="quality" in given or lab)
@@ -77,6 +83,9 @@ def find_layout(table: Table, request: Request, *, lab: bool) -> Layout:
     kinds = (words.PLACE, words.UNIT, words.TAG) if pair else (words.PLACE,)
     texts = [c for c in free if c != layout.tag and (pair or table.kinds[c] == "text")]
     layout.context = [column for kind in kinds for column in table.called(kind, texts)]
+    if pair or lab:
+        spent = {*flags, *layout.context, *targets, *(pair or ())}
+        layout.asides = [c for c in free if table.kinds[c] == "text" and c not in spent]
     layout.unused = dict(sorted(layout.unused.items()))
     return layout
 
@@ -120,11 +129,18 @@ def _one_stamp(layout: Layout, stamps: list[Stamp]) -> Stamp | None:
     """The time of a row that has several."""
     if len(stamps) < 2:
         return next(iter(stamps), None)
+
+    def varies(stamp: Stamp) -> bool:  # as the bounds of a query do not
+        return stamp.text(layout.table.sample).n_unique() > 1 or not any(
+            other.text(layout.table.sample).n_unique() > 1 for other in stamps
+        )
+
     # An average from a start to an end is not known before the end.
     best = (
         [stamp for stamp in stamps if stamp.name in words.SAMPLED]
         or [stamp for stamp in stamps if "utc" in words.key(stamp.name)]
-        or [stamp for stamp in stamps if stamp.name in words.END]
+        or [stamp for stamp in stamps if stamp.name in words.END and varies(stamp)]
+        or [stamp for stamp in stamps if stamp.name in words.PLAIN_TIME and not layout.lab]
     )
     if layout.lab and len(best) != 1:
         raise ValueError(
@@ -200,6 +216,7 @@ def _tag_and_value(
     ):
         return None
     if not tags and (values or len(numeric) == 1):
+        texts = [c for c in texts if not is_switch(Counter(table.cells[c]))]
         tags = [c for c in texts if _tells_rows_apart(table, c, stamps[0], sure=bool(values))]
         tags.sort(key=lambda column: -len(set(table.cells[column])))
     if not tags:

@@ -36,7 +36,7 @@ class Receipt:
 
     def notes(self, data: ProcessData, readings: Sequence[int], *, with_labs: bool) -> list[str]:
         """One line for each fact. `readings` counts each tag's good ones."""
-        lines = [_extent(data)]
+        lines, kept = [_extent(data)], set(data.tags)
         for text, sources in self._remarks.items():
             first, *rest = sources
             where = first + (f" and {len(rest)} more" if rest else "")
@@ -54,7 +54,9 @@ class Receipt:
             self.count("Labs replaced by a later report", len(data.reports) - used)
         lines += [f"{what}: {count}{self._first[what]}." for what, count in self._counts.items()]
         for reason, names in self._left_out.items():
-            lines.append(f"Left out, {reason}: {listing(names, most=len(names))}.")
+            # One file may have only words for a tag that another has readings of.
+            if gone := [name for name in names if reason != "text" or name not in kept]:
+                lines.append(f"Left out, {reason}: {listing(gone, most=len(gone))}.")
         # A file's text must not reach a terminal as control codes.
         return ["".join(c if c.isprintable() else " " for c in line) for line in lines]
 

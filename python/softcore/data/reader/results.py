@@ -6,18 +6,15 @@ import numpy as np
 import polars as pl
 
 from softcore._arrays import Floats
+from softcore.data.reader.held import true_samples
 from softcore.data.reader.receipt import Receipt
 from softcore.data.reader.tracks import Track
 
 
 def take_results(tracks: list[Track], target: str, receipt: Receipt) -> pl.DataFrame:
     """Move the target out of the tracks: `sampled_at`, `reported_at`, `value` and `batch`."""
-    schema = {
-        "sampled_at": pl.Float64,
-        "reported_at": pl.Float64,
-        "value": pl.Float64,
-        "batch": pl.String,
-    }
+    floats = dict.fromkeys(["sampled_at", "reported_at", "value"], pl.Float64())
+    schema = pl.Schema({**floats, "batch": pl.String()})
     parts = [pl.DataFrame(schema=schema)]
     for index, track in enumerate(tracks):
         if target not in track.tags:
@@ -36,21 +33,12 @@ def take_results(tracks: list[Track], target: str, receipt: Receipt) -> pl.DataF
                 alone &= readings.is_null().to_numpy()
         if alone.sum() * 2 > drawn.sum():
             tracks[index] = track.take(np.flatnonzero(~alone))
-        repeats = (np.diff(parts[-1]["value"].to_numpy()) == 0).mean() if drawn.sum() > 20 else 0
-        if 0.8 < repeats < 1:
-            receipt.remark(
-                f"{target} mostly repeats the row before. If the historian holds each result until "
-                "the next, every row counts as a lab and scores will flatter: give the "
-                "lab's own file.",
-                track.source,
-            )
-    return pl.concat(parts)
+    results = pl.concat(parts).filter(pl.col("value").is_not_nan())
+    return results if results["reported_at"].count() else true_samples(results, target, receipt)
 
 
 def at_rows(results: pl.DataFrame, time: Floats, batch: Any) -> Floats | None:
     """The results as a column beside the rows, if each was drawn at a row of its own."""
-    if batch is None and not np.isin(results["sampled_at"][:1], time).all():
-        return None
     rows = pl.DataFrame({"sampled_at": time, "batch": None if batch is None else batch.tolist()})
     rows = rows.cast({"batch": pl.String}).with_row_index("row")
     found = results.join(rows, ["sampled_at", "batch"], nulls_equal=True)

@@ -1,11 +1,14 @@
 """Which rows below the header hold data. The others are counted as they are left out."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import polars as pl
 
 from softcore.data.reader import words
+from softcore.data.reader.cells import label
 from softcore.data.reader.header import kind_of
 from softcore.data.reader.layouts import Layout
 from softcore.data.reader.receipt import Receipt
@@ -19,6 +22,8 @@ class RowSieve:
     layout: Layout
     where: dict[str, list[str]]
     receipt: Receipt
+    places: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    unmixed: set[str] = field(default_factory=set)
 
     @cached_property
     def filters(self) -> dict[str, list[str]]:
@@ -36,7 +41,7 @@ class RowSieve:
         if all(column.has_nulls() for column in chunk if column.name != "line"):
             chunk = self.drop(chunk, pl.all_horizontal(_CELLS.is_null()), "Empty rows left out")
         for column, values in self.filters.items():
-            cells = chunk[column].cast(pl.String).str.replace(r"^(\d+)\.0$", "${1}").fill_null("")
+            cells = label(chunk[column]).fill_null("")
             kept = [cell for cell in cells.unique() if words.fold(cell) in values]
             reason = f"Rows left out for their {self.layout.table.names[column]}"
             chunk = self.drop(chunk, ~cells.is_in(kept), reason)
@@ -62,6 +67,40 @@ class RowSieve:
             return chunk
         self.receipt.count(reason, len(lines), f"{self.layout.table.source}, line {lines[0]}")
         return chunk.filter(~rows)
+
+    def check_one_place(self, rows: pl.DataFrame, name: str) -> None:
+        """Stop if results are from several sample points, or by several methods."""
+        for column in self.layout.context:
+            self.places[column].update(map(str, rows[column].drop_nulls().unique()))
+            if len(set(map(words.key, self.places[column])) - {""}) > 1:
+                self._ask(name, column, self.places[column])
+
+    def check_unmixed(
+        self, rows: pl.DataFrame, values: pl.Series, name: str, times: list[pl.Series]
+    ) -> None:
+        """Stop if a column of any name takes turns between levels of the readings."""
+        if name in self.unmixed or not times:
+            return
+        self.unmixed.add(name)
+        for column in self.layout.asides:
+            if not 1 < rows[column].n_unique() <= 20:
+                continue
+            found = pl.DataFrame({"time": times[0], "place": rows[column], "value": values})
+            found = found.drop_nans().drop_nulls().sort("time", "place")
+            place, value = pl.col("place"), pl.col("value")
+            takes_turns = (place != place.shift()).mean() > 0.4  # as a grade does not
+            explains = (value - value.mean().over(place)).var() < 0.1 * value.var()
+            if found.select(takes_turns & explains & (pl.len() >= 4 * place.n_unique())).item():
+                self._ask(name, column, found["place"].unique())
+
+    def _ask(self, name: str, column: str, places: Iterable[str]) -> None:
+        table = self.layout.table
+        if column not in self.filters:
+            raise ValueError(
+                f"{table.source} has {name} for more than one {table.names[column]} "
+                f"({words.listing(sorted(places))}). "
+                f"Choose with where={{{table.names[column]!r}: VALUE}}."
+            )
 
     def _without_titles(self, chunk: pl.DataFrame) -> pl.DataFrame:
         first = next((c for c, kind in self.layout.table.kinds.items() if kind != "blank"), "0")

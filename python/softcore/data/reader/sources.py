@@ -67,19 +67,18 @@ def _file_tables(path: Path, sheet: str | None, request: Request) -> list[Table]
 def _as_polars(given: Any, name: str) -> pl.LazyFrame:
     if isinstance(given, pl.DataFrame | pl.LazyFrame):
         return given.lazy()
+    if nw.dependencies.is_pandas_series(given):
+        given = given.to_frame()
     if not nw.dependencies.is_pandas_dataframe(given):
         raise ValueError(f"{name} must be a path, or a pandas or polars frame; got {given!r:.60}.")
     if given.index.dtype.kind != "i" or given.index.name is not None:
         given = given.reset_index(allow_duplicates=True)
     columns: dict[str, pl.Series] = {}
-    for position, (title, column) in enumerate(given.items()):
+    for position, (key, column) in enumerate(given.items()):
+        title = " ".join(map(str, key)).strip() if isinstance(key, tuple) else key
         if column.dtype.kind in "Mm":
             zone = getattr(column.dtype, "tz", None)
-            cells = pl.Series(
-                (column.dt.tz_convert(None) if zone else column)
-                .to_numpy()
-                .astype(f"{column.dtype.kind}8[us]")
-            )
+            cells = pl.Series(column.to_numpy(f"{column.dtype.kind}8[us]"))  # in UTC, if zoned
             cells = cells.dt.replace_time_zone("UTC") if zone else cells
         elif column.dtype.kind in "biuf":
             cells = pl.Series(column.to_numpy(float, na_value=float("nan")), nan_to_null=True)

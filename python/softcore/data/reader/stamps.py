@@ -128,7 +128,9 @@ def find_stamps(table: Table, among: Collection[str]) -> list[Stamp]:
         if form and not (stamps and column in stamps[-1].columns):
             beside = [near for step in (1, -1) if (near := str(int(column) + step)) in among]
             stamp = Stamp((column,), form, table.titles[column])
-            stamps.append(_with_clock(table, stamp, beside + clocks[: len(clocks) == 1]))
+            ends = table.called(words.END, clocks) if set(beside) & set(clocks) else []
+            candidates = (ends if len(clocks) == 2 else []) + beside + clocks[: len(clocks) == 1]
+            stamps.append(_with_clock(table, stamp, candidates))
     if stamps:
         return stamps
     calendar = [table.called(part, among)[:1] for part in words.CALENDAR]

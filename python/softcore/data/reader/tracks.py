@@ -7,13 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from softcore._arrays import Floats, Ints
+from softcore._arrays import Bools, Floats, Ints
 from softcore.data.clock import spell
+from softcore.data.labels import run_starts
 from softcore.data.reader import zones
 from softcore.data.reader.blocks import Block
 from softcore.data.reader.receipt import Receipt
-
-LABELS = ("batch", "grade")
 
 
 @dataclass
@@ -44,10 +43,8 @@ def to_tracks(block: Block, zone: str | None, receipt: Receipt) -> Iterator[Trac
     """A block's rows, oldest first and in UTC where the zone is known: a track for each batch."""
     frame, parts = block.frame, {(None,): block.frame}
     if "batch" in frame.columns and block.names:
-        if frame["batch"].has_nulls() and frame["batch"].drop_nulls().is_unique().all():
-            frame = frame.with_columns(
-                pl.col("batch").forward_fill()
-            )  # written once, on its first row
+        if frame["batch"].drop_nulls().is_unique().all():  # written once, on its first row
+            frame = frame.with_columns(pl.col("batch").forward_fill())
         receipt.count("Rows left out for having no batch", frame["batch"].null_count())
         parts = frame.drop_nulls("batch").partition_by("batch", as_dict=True, include_key=False)
     for (batch,), rows in parts.items():
@@ -58,29 +55,38 @@ def to_tracks(block: Block, zone: str | None, receipt: Receipt) -> Iterator[Trac
         before, after = rows["time"][:-1], rows["time"][1:]
         if (falls := (after < before).sum()) and falls > (after > before).sum():
             rows = rows.reverse()
+        if block.stamp and block.stamp.clock and (later := _past_midnight(rows["time"])).any():
+            rows = rows.with_columns(time=rows["time"] + 86400 * later)
+            receipt.count("Rows after midnight, but under the day before's date", later.sum())
         time = _on_one_clock(rows, "time", zone, block.source)
         if block.stamp and block.stamp.form == "clock":  # it starts again at midnight
             time = time + 86400 * np.cumsum(np.diff(time, prepend=time[0]) < -43200)
-        yield Track(
-            block.source,
-            batch,
-            time,
-            {name: rows[column] for column, name in block.names.items()},
-            {role: rows[role] for role in LABELS if role in rows.columns},
-            _on_one_clock(rows, "reported", zone, block.source)
-            if "reported" in rows.columns
-            else None,
-        )
+        tags = {name: rows[column] for column, name in block.names.items()}
+        labels = {role: rows[role] for role in ("batch", "grade") if role in rows}
+        track = Track(block.source, batch, time, tags, labels)
+        if "reported" in rows:
+            track.reported = _on_one_clock(rows, "reported", zone, block.source)
+        yield track
+
+
+def _past_midnight(times: pl.Series) -> Bools:
+    """The rows of a log sheet whose day runs on through the night, as from 06:00 to 05:00."""
+    time = times.to_numpy()
+    firsts = run_starts(time // 86400)
+    later = time < np.repeat(time[firsts], np.diff(firsts, append=len(time)))
+    steps = np.diff(time + 86400 * later)
+    nightly = np.diff(later.astype(int)) > 0
+    within = steps[~nightly & (np.diff(time // 86400) == 0)]
+    usual = nightly.sum() * 2 >= len(firsts) and (steps >= 0).all()
+    return np.asarray(later & (usual and steps[nightly].max() <= 1.5 * within.max(initial=0)))
 
 
 def _on_one_clock(rows: pl.DataFrame, column: str, zone: str | None, source: str) -> Floats:
     time = rows[column].to_numpy()
     if zone is None:
         return time
-    local = (
-        ~rows.get_column(f"{column}_zoned", default=pl.Series([False])).fill_null(False).to_numpy()
-    )
-    local = np.broadcast_to(local, time.shape)
+    zoned = rows.get_column(f"{column}_zoned", default=None)
+    local = slice(None) if zoned is None else ~zoned.fill_null(False).to_numpy()
     time = time.copy()
     time[local] = zones.to_utc(time[local], zone, source, latest=column == "reported")
     return time
@@ -97,16 +103,12 @@ def stacked(tracks: list[Track], *, timed: bool) -> list[Track]:
     for (is_tag, name), indices in homes.items():
         parts = [tracks[index] for index in indices]
         if tuple(indices) not in joined:
-            time = (
-                parts[0].time if len(parts) == 1 else np.concatenate([part.time for part in parts])
-            )
+            time = np.concatenate([part.time for part in parts]) if parts[1:] else parts[0].time
             time = time if timed else np.arange(float(len(time)))
             joined[tuple(indices)] = Track(parts[0].source, parts[0].batch, time, {}, {})
         track = joined[tuple(indices)]
-        values = pl.concat(
-            [(part.tags if is_tag else part.labels)[name] for part in parts], rechunk=False
-        )
-        (track.tags if is_tag else track.labels)[name] = values
+        values = [(part.tags if is_tag else part.labels)[name] for part in parts]
+        (track.tags if is_tag else track.labels)[name] = pl.concat(values, rechunk=False)
     return list(joined.values())
 
 
@@ -131,9 +133,9 @@ def in_order(track: Track, receipt: Receipt, *, dated: bool, zoned: bool, thinni
         shuffled = (steps < 0).sum() > max(3, len(steps) // 100)
         suspects = np.r_[track.time[clash], stepped_back[: 0 if shuffled else None]]
         if (repeated := zones.in_repeated_hour(suspects)).any() and repeated.mean() > 0.2:
+            hour = spell(suspects[repeated][0], dated=True)
             raise ValueError(
-                f"{track.source}: the hour of "
-                f"{spell(suspects[repeated][0], dated=True)} comes twice, "
+                f"{track.source}: the hour of {hour} comes twice, "
                 "as when clocks go back. Pass the plant's zone, as in timezone='Europe/Berlin'."
             )
     where = spell(track.time[clash.argmax()], dated=dated)

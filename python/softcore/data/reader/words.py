@@ -59,15 +59,16 @@ CALENDAR = [
 SAMPLED = Words(
     ".*sampl.* .*collect.* .*drawn.* .*taken.* .*probe.* .*entnahme.* .*prélèv.* .*muestr.* "
     ".*amostr.* .*coleta.* .*preliev.* .*campion.* .*monster.* .*отбор.* .*[采取]样.* "
-    ".*採取.* .*채취.*"
+    ".*採取.* .*채취.* .*pobr.* .*odběr.* .*provtag.* .*näytteenot.*"
 )
 REPORTED = Words(
     ".*report.* .*entered.* .*entry.* .*result.* .*approv.* .*authori.* .*releas.* .*complet.* "
     ".*review.* .*valid.* .*availab.* .*freig.* .*ergebnis.* .*befund.* .*bericht.* .*gemeldet.* "
     ".*rapport.* .*informe.* .*liberac.* .*risultat.* .*результат.* .*выдач.* .*报告.* "
-    ".*報告.* .*审核.*"
+    ".*報告.* .*审核.* .*wynik.* .*výsled.*"
 )
-END = Words("end.* .*end to bis fin.*")
+END = Words("end.* .*end stop.* to bis fin.* hasta até")
+PLAIN_TIME = Words("(date)?time(stamp)?")
 TAG = Words(
     "(ip)?tag(name|path|id|index)? varname variable(name)? (pi)?point(name)? component(name)? "
     "param(eter|ètre|etro)(name)? analyte (analysis|analyse|análisis)(name)? test(name)? assay "
@@ -96,13 +97,25 @@ QUALITY = Words(
 QUALIFIER = Words("(result)?(qualifier|prefix|sign) vorzeichen")
 STATUS = Words(".*status(code)? statut estado stato статус 状态 flag")
 GOOD = Words(
-    "good.* ok gut bon(ne)? buen[oa] bo[am] buon[oa] goed valid true normal хорош.* 良?好 正常"
+    "good.* ok gut bon(ne)? buen[oa] bo[am] buon[oa] goed valid true normal "
+    "хорош.* достовер.* 良?好 正常"
 )
 BAD = Words(
     ".*bad.* uncertain.* suspect.* questionable doubtful invalid false .*fail.* .*error.* stale "
     ".*timeout no(good)?data.* [0-9]+nogood.* not(connect|a|f).* shutdown ptcreated configure "
     ".*offline scanoff intfshut (over|under)range out(of)?serv.* nan? null none nd div0 "
-    "schlecht unsicher ungültig .*fehler mauvais.* incertain.* mal[oa] ruim плох.* 坏 异常"
+    "schlecht unsicher ungültig .*fehler mauvais.* incertain.* mal[oa] ruim "
+    "плох.* недостовер.* 坏 异常"
+)
+ON = Words(
+    "on true open(ed)? run(ning)? active ein wahr auf offen läuft marche vrai "
+    "ouverte? marcha verdadei?ro abiert[oa] abert[oa] ligad[oa] vero apert[oa] acceso aan waar "
+    "вкл(ючен[ао]?)? истина открыт[ао]? [开開] 运行 運転"
+)
+OFF = Words(
+    "off false closed? shut stop(ped)? inactive aus falsch zu geschlossen arrêt faux fermée? "
+    "paro falso cerrad[oa] fechad[oa] desligad[oa] chius[oa] spento uit dicht onwaar "
+    "(вы|от)кл(ючен[ао]?)? ложь закрыт[ао]? [关閉] 停止"
 )
 WITHDRAWN = Words(
     "reject.* cancel.* void.* delet.* invalid.* bad.* x r storn.* verworfen ungültig annul.* "

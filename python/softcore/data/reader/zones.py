@@ -1,7 +1,5 @@
 """From a plant's wall clock to UTC."""
 
-from functools import reduce
-
 import numpy as np
 import polars as pl
 
@@ -43,6 +41,6 @@ def to_utc(wall: Floats, zone: str, source: str, *, latest: bool = False) -> Flo
 
 def in_repeated_hour(wall: Floats) -> Bools:
     """Which times fall in an hour that clocks somewhere ran twice."""
-    zones = _CHANGING.split() if len(wall) else []
+    zones = _CHANGING.split()[: None if len(wall) else 1]
     twice = [_instants(wall, zone, "earliest") < _instants(wall, zone, "latest") for zone in zones]
-    return reduce(np.logical_or, twice, np.zeros(len(wall), bool))
+    return np.asarray(np.any(twice, axis=0))
