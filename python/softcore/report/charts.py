@@ -39,7 +39,7 @@ def replay_charts(series: Series) -> dict[str, Any]:
         "range": [low - 0.12 * span, high + 0.12 * span],
         "rows": {"x": _times(series.x[rows])} | {k: rounded(v[rows]) for k, v in bands.items()},
         "breaks": np.searchsorted(rows, starts).tolist(),
-        "status": _status_runs(series),
+        "status": _status_runs(series, starts),
         # Plotly reads tags such as <a> in its labels.
         "batches": [
             [_times(series.x[[row]])[0], html.escape(label, quote=False)] for row, label in batches
@@ -96,17 +96,19 @@ def _shown_labs(series: Series) -> Ints:
     return np.union1d(even, np.argsort(miss)[-30:])
 
 
-def _status_runs(series: Series) -> dict[str, list[list[Any]]]:
+def _status_runs(series: Series, starts: Ints) -> list[tuple[str, list[list[Any]]]]:
     """For each status, the first and last time of each run of stretches in which it is worst."""
-    table = _stretches(series.status)
-    worst = table.max(axis=1)
-    firsts = np.flatnonzero(np.diff(worst, prepend=-1))
-    edges = np.minimum(np.r_[firsts, len(worst)] * table.shape[1], len(series.x) - 1)
-    times = _times(series.x[edges])
-    return {
-        name: [times[run : run + 2] for run in np.flatnonzero(worst[firsts] == code)]
+    table, x = _stretches(series.status), series.x
+    worst, length = table.max(axis=1), table.shape[1]
+    firsts = np.union1d(np.flatnonzero(np.diff(worst, prepend=-1)) * length, starts)
+    nexts = np.r_[firsts[1:], len(x)]
+    # A status lasts until the next row, but not through a gap.
+    lasts = nexts - (np.isin(nexts, starts) | (nexts == len(x)))
+    runs = [list(run) for run in zip(_times(x[firsts]), _times(x[lasts]), strict=True)]
+    return [
+        (name, [runs[run] for run in np.flatnonzero(worst[firsts // length] == code)])
         for code, name in enumerate(STATUSES)
-    }
+    ]
 
 
 def _coverage(series: Series) -> dict[str, list[Any]]:

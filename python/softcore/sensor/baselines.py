@@ -14,11 +14,8 @@ from softcore.data import ProcessData
 from softcore.data.labs import Labs
 from softcore.sensor.usual import PastLabs, by_batch_age, by_grade
 
-# Not something that a plant does, but it shows when a sensor owes its gain to the labs alone.
-TREND = "labs' trend"
 _GAINS = (1.0, 0.7, 0.5, 0.35, 0.2, 0.1, 0.05)
 _PULLS_TO_MEAN = (0.0, 0.2, 0.5)
-_TREND_GAINS, _TREND_STEPS = (0.7, 0.4, 0.2), (0.5, 1.0, 2.0)
 
 
 class _News(NamedTuple):
@@ -58,7 +55,6 @@ def free_estimates(data: ProcessData, past: PastLabs | None, rows: Ints) -> dict
         "last lab": news.at(rows, news.value[None], before),
         "last plausible lab": levels[:1],
         "smoothed lab": np.vstack([levels + pull * (mean - levels) for pull in _PULLS_TO_MEAN])[1:],
-        TREND: good.at(rows, _extrapolated(good.value), before),
         "mean": mean[None],
     }
     if data.batch is not None:
@@ -85,23 +81,27 @@ def jumps(values: Floats) -> Bools:
     return np.asarray(leaps)
 
 
-def _filtered(values: Floats, gain: float) -> Floats:
-    first = values[:1]
-    return first + np.asarray(lfilter([gain], [1, gain - 1], values - first))
+def trend_rmse(free: dict[str, Floats], labs: Floats, kept: Bools) -> float:
+    """The leave-one-out error of the best linear forecast from the labs alone.
+
+    No plant makes that forecast, but it shows when a sensor's gain owes nothing to the tags.
+    """
+    levels = np.vstack([free["last plausible lab"], free["smoothed lab"][: len(_GAINS) - 1]])
+    y, errors = labs[kept] - labs[kept].mean(), []
+    for step in (1, 2, 3):
+        inputs = levels[::step, kept].T
+        basis, _ = np.linalg.qr(inputs - inputs.mean(axis=0))
+        leverage = (basis**2).sum(axis=1) + 1 / len(y)
+        misses = (y - basis @ (y @ basis)) / np.maximum(1 - leverage, 1e-9)
+        errors.append(np.sqrt(np.mean(misses**2)))
+    return float(min(errors))
 
 
 def _smoothed(values: Floats) -> Floats:
-    return np.array([values if gain == 1 else _filtered(values, gain) for gain in _GAINS])
-
-
-def _extrapolated(values: Floats) -> Floats:
-    """Brown's double smoothing, carried some steps ahead."""
-    ahead = []
-    for gain in _TREND_GAINS:
-        once = _filtered(values, gain)
-        lag = once - _filtered(once, gain)
-        ahead += [once + lag * (1 + steps * gain / (1 - gain)) for steps in _TREND_STEPS]
-    return np.array(ahead)
+    """Exponential averages, one for each gain. The first is the values themselves."""
+    first = values[:1]
+    slower = [first + lfilter([gain], [1, gain - 1], values - first) for gain in _GAINS[1:]]
+    return np.array([values, *slower])
 
 
 def _corrected(usual: Floats, groups: Ids, labs: Labs, rows: Ints) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from softcore import metrics
 from softcore._arrays import Bools, Floats, Ids
 from softcore.report.words import count, figure, percent
-from softcore.sensor.baselines import TREND, jump_limit
+from softcore.sensor.baselines import jump_limit, trend_rmse
 from softcore.sensor.gain import Gain, gain
 
 DEPLOY, MARGINAL, DO_NOT_DEPLOY = "deploy", "marginal", "do not deploy"
@@ -112,7 +112,6 @@ def judge(
         for name, variants in free.items()
     }
     scores = metrics.scores(judged, *issued)
-    trend_rmse = metrics.rmse(judged, estimates.pop(TREND, labs))
     baselines = {name: metrics.scores(judged, values) for name, values in estimates.items()}
     best, found, enough = None, Gain(np.nan, np.nan, np.nan, independent=False), False
     decision, reason = DO_NOT_DEPLOY, "No lab was drawn in the replay: too few labs to tell."
@@ -126,11 +125,12 @@ def judge(
             found.independent or found.lower > _OVERWHELMING
         )
         decision, why = _decide(found, int(kept.sum()), enough)
-        if decision == DEPLOY and scores.rmse > (1 - _WORTHWHILE) * trend_rmse:
+        trend = trend_rmse(free, labs, kept) if decision == DEPLOY else np.inf
+        if scores.rmse > (1 - _WORTHWHILE) * trend:
             decision = MARGINAL
             why += (
                 " But the tags add little: extending the labs' own trend gives an error of "
-                f"{figure(trend_rmse)}."
+                f"{figure(trend)}."
             )
         reason = f"{_comparison(found, scores.rmse, baselines[best].rmse, best)} {why}"
     return Verdict(
@@ -157,10 +157,8 @@ def _decide(found: Gain, labs: int, enough: bool) -> tuple[str, str]:
             f"That rests on {count(labs, 'lab')}{alike}: too few labs to tell. "
             "Test again on a longer history."
         )
-    spread = (
-        f"Over {labs:,} labs the gain lies between {percent(found.lower)} and "
-        f"{percent(found.upper)} (95% interval)"
-    )
+    ends = " and ".join(map(_change, sorted((found.lower, found.upper), key=abs)))
+    spread = f"Allowing for chance in {labs:,} labs, it is between {ends} (95% interval)"
     if decision == DO_NOT_DEPLOY:
         return decision, f"{spread}. The sensor adds nothing to what the labs already say."
     if found.lower <= 0:
@@ -170,15 +168,18 @@ def _decide(found: Gain, labs: int, enough: bool) -> tuple[str, str]:
     return DEPLOY, f"{spread}."
 
 
+def _change(gain: float) -> str:
+    """A gain, as a change in the error."""
+    if gain < -10:
+        return "far above"
+    return f"{percent(abs(gain))} {'below' if gain >= 0 else 'above'}"
+
+
 def _comparison(found: Gain, rmse: float, free_rmse: float, baseline: str) -> str:
     if abs(found.value) < 0.005:
         relation = "the same as"
-    elif found.value < -1 and free_rmse:
-        relation = f"{figure(1 - found.value, 2)} times"
-    elif found.value < -1:
-        relation = "above"
     else:
-        relation = f"{percent(abs(found.value))} {'below' if found.value > 0 else 'above'}"
+        relation = _change(found.value)
     return (
         f"The sensor's typical error, {figure(rmse)}, is {relation} that of the best estimate "
         f"without a sensor (the {baseline}, {figure(free_rmse)})."

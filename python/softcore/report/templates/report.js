@@ -81,7 +81,7 @@ function drawTrend() {
   };
   const inset = 0.03 * (range[1] - range[0]);
   const inView = (lab) => Math.min(Math.max(lab.lab, range[0] + inset), range[1] - inset);
-  const strip = Object.entries(charts.status).map(([name, runs]) => ({
+  const strip = charts.status.map(([name, runs]) => ({
     name,
     yaxis: "y2",
     mode: "lines",

@@ -26,7 +26,7 @@ def when(data: ProcessData, row: int) -> str:
         moment = time.astype("datetime64[s]").item()
         text = f"{moment.day} {moment:%b %Y %H:%M}" + (f":{moment:%S}" if data.period < 60 else "")
     else:
-        text = f"{time:.10g}" if data.timed else f"row {time:,}"
+        text = f"time {time:.10g}" if data.timed else f"row {time:,}"
     return text if data.batch is None else f"{text} in batch {label_text(data.batch[row])}"
 
 
@@ -41,4 +41,4 @@ def length(data: ProcessData, span: float) -> str:
     """A span of the clock of `data`."""
     if data.dated:
         return duration(span) if span else "0"
-    return f"{span:.3g}" if data.timed else count(round(span), "row")
+    return f"{span:.3g} time units" if data.timed else count(round(span), "row")
