@@ -8,6 +8,7 @@ from softcore.cli.compare import compare
 from softcore.cli.demo import demo
 from softcore.cli.export import export
 from softcore.cli.fit import fit
+from softcore.cli.fleet import fleet
 from softcore.cli.read import read
 from softcore.cli.replay import replay
 from softcore.cli.run import run
@@ -38,3 +39,4 @@ main.add_command(read)
 main.add_command(replay)
 main.add_command(run)
 main.add_command(export)
+main.add_command(fleet)
