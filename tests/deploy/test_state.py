@@ -2,10 +2,12 @@ import json
 import multiprocessing
 import os
 import random
+import shutil
 import sqlite3
 import sys
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -108,3 +110,10 @@ def test_a_state_that_does_not_fit_is_refused_and_left_alone(
     result = softcore("run", model, "--state", path, input="")
     assert (result.exit_code, path.read_bytes()) == (2, before)
     assert complaint in result.stderr
+
+
+def test_a_state_saved_in_format_1_goes_on(tmp_path):
+    shutil.copytree(Path(__file__).parent / "saved" / "format-1", tmp_path, dirs_exist_ok=True)
+    with LiveSensor(tmp_path / "pls.softcore", tmp_path / "pls.state") as live:
+        for message, answer in map(json.loads, (tmp_path / "next.jsonl").read_text().splitlines()):
+            assert live.handle(message) == pytest.approx(answer, rel=1e-9)

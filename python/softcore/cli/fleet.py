@@ -41,7 +41,7 @@ def fleet(plant: Path, output: Path | None, jobs: int | None, scheduler: str | N
     from softcore.report.words import figure, percent
 
     output = output or plant.with_name(f"{plant.stem}-fleet")
-    outcomes = fit_fleet(plant, output, jobs=jobs or -1, scheduler=scheduler, on_outcome=_tell)
+    outcomes = fit_fleet(plant, output, jobs=jobs, scheduler=scheduler, on_outcome=_tell)
     table = grid(["Sensor", "Verdict", "Gain", "RMSE", "Labs"], "llrrr")
     for row in outcomes:
         verdict = row.decision if row.error else decision_text(row.decision)

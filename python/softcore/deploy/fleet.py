@@ -31,7 +31,7 @@ def fit_fleet(
     plant: str | PathLike[str],
     output: str | PathLike[str],
     *,
-    jobs: int = -1,
+    jobs: int | None = None,
     scheduler: str | None = None,
     on_outcome: Callable[[Outcome], None] = lambda outcome: None,
 ) -> list[Outcome]:
@@ -42,6 +42,8 @@ def fit_fleet(
     """
     plant, output = Path(plant), Path(output)
     entries, outcomes = _entries(plant), {}
+    # With fewer sensors than cores, joblib gives each worker several threads.
+    jobs = jobs or min(len(entries), joblib.cpu_count())
     with _workers(scheduler) as crashes:
         output.mkdir(parents=True, exist_ok=True)
         for outcome, files in _fit_all(entries, plant.absolute().parent, jobs, crashes):

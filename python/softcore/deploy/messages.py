@@ -8,14 +8,14 @@ Label = str | int | float | None
 
 
 class Row(NamedTuple):
-    time: Any
+    time: str | float
     tags: dict[str, float] | list[float]
     batch: Label
     grade: Label
 
 
 class Lab(NamedTuple):
-    sampled_at: Any
+    sampled_at: str | float
     value: float | None  # None withdraws the result
     batch: Label
     force: bool
@@ -32,9 +32,9 @@ def event(message: Any) -> Row | Lab:
         )
     batch = _label(message, "batch")
     if is_row:
-        return Row(message["time"], _readings(message["tags"]), batch, _label(message, "grade"))
+        return Row(_time(message, "time"), _readings(message["tags"]), batch, _label(message, "grade"))
     value = None if _switch(message, "withdraw") else _result(message.get("lab"))
-    return Lab(message["sampled_at"], value, batch, _switch(message, "force"))
+    return Lab(_time(message, "sampled_at"), value, batch, _switch(message, "force"))
 
 
 def reading(value: Any) -> float:
@@ -58,6 +58,12 @@ def _result(value: Any) -> float:
     if isinstance(value, bool) or math.isnan(number := reading(value)):
         raise ValueError(f'"lab" must be a number; got {value!r:.40}.')
     return number
+
+
+def _time(message: Message, key: str) -> str | float:
+    if isinstance(time := message[key], str | int | float):
+        return time
+    raise ValueError(f'"{key}" must be ISO 8601 text, or a number; got {time!r:.40}.')
 
 
 def _label(message: Message, key: str) -> Label:

@@ -3,6 +3,7 @@
 Reading one builds only softcore's own classes and plain data, so it never runs code.
 """
 
+import io
 import json
 import os
 import zipfile
@@ -18,6 +19,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from softcore import _core, models
+from softcore.sensor.inspection import try_out
 
 FORMAT = 1
 _INDEX = "sensor.json"
@@ -50,17 +52,17 @@ def unpack(file: IO[bytes], name: str, also: tuple[type, ...]) -> Any:
     """The inverse of `pack`. Messages call the file `name`."""
     try:
         with zipfile.ZipFile(file) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-            if unpacked > 20 * file.seek(0, os.SEEK_END) + 2**20:
-                raise ValueError("it unpacks to far more than its size")
-            index = json.loads(archive.read(_INDEX))
-            if (version := index["format"]) == FORMAT:
-                return _decode(index["sensor"], archive, _classes(also))
-            newer = version > FORMAT
-    except Exception as error:
+            members = _members(archive, file.seek(0, os.SEEK_END))
+        index = json.loads(members.pop(_INDEX))
+        if (version := index["format"]) == FORMAT:
+            sensor = _decode(index["sensor"], members, _classes(also))
+            try_out(sensor)
+            return sensor
+        newer = version > FORMAT
+    except (Exception, _core.PanicException) as error:
         # Damage shows as nearly any error, from zipfile, zlib, json, NumPy or the core.
         raise ValueError(
-            f"{name} is not a softcore model file, or is cut short or damaged ({error})."
+            f"{name} is not a softcore model file, or is cut short or damaged ({error!s:.200})."
         ) from error
     advice = "comes from a newer softcore: upgrade to open it" if newer else "is unknown"
     raise ValueError(f"{name} has format version {version}, which {advice}.")
@@ -83,6 +85,17 @@ def replacing(path: str | PathLike[str]) -> Iterator[IO[bytes]]:
         raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _members(archive: zipfile.ZipFile, size: int) -> dict[str, bytes]:
+    """Each member's content, which together is never much more than the file's `size`."""
+    listed = archive.infolist()
+    if sum(member.file_size for member in listed) > 20 * size + 2**20:
+        raise ValueError("it unpacks to far more than its size")
+    # With any other method, zipfile unpacks first and looks at the stated size afterwards.
+    if {member.compress_type for member in listed} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+        raise ValueError("it is compressed by a method other than deflate")
+    return {member.filename: archive.open(member).read(member.file_size + 1) for member in listed}
 
 
 def _classes(also: tuple[type, ...]) -> dict[str, type]:
@@ -131,13 +144,17 @@ def _encode(value: Any, arrays: list[np.ndarray[Any, Any]], classes: dict[str, t
     )
 
 
-def _decode(value: Any, archive: zipfile.ZipFile, classes: dict[str, type]) -> Any:
+def _decode(value: Any, members: dict[str, bytes], classes: dict[str, type]) -> Any:
     def decode(part: Any) -> Any:
-        return _decode(part, archive, classes)
+        return _decode(part, members, classes)
 
     def stored(number: int) -> Any:
-        with archive.open(f"{number}.npy") as member:
-            return np.lib.format.read_array(member, allow_pickle=False)
+        # Each array is handed out once, or a short index could ask for it a million times.
+        content = members.pop(f"{number}.npy")
+        array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+        if max(array.shape, default=0) > len(content):
+            raise ValueError(f"array {number} is longer than its content")
+        return array
 
     match value:
         case list():

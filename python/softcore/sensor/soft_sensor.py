@@ -232,9 +232,7 @@ class SoftSensor(DisplayedSensor):
 
 def load(path: str | PathLike[str]) -> SoftSensor:
     """Open a saved sensor. It goes on exactly as the saved one would, and no code in it is run."""
-    sensor = model_file.read(path, (SoftSensor,))
-    if not isinstance(sensor, SoftSensor):
-        raise ValueError(f"{path} holds no sensor.")
+    sensor: SoftSensor = model_file.read(path, (SoftSensor,))
     return sensor
 
 

@@ -1,8 +1,11 @@
 //! Running the core without the GIL.
 
+use std::sync::Once;
+use std::sync::atomic::{AtomicIsize, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
+use pyo3::panic::PanicException;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use softcore_core::{Monitor, Result, parallel};
@@ -70,6 +73,25 @@ fn set_threads(count: usize) {
     parallel::set_threads(count);
 }
 
+/// While a state from a file is on trial, a panic is a verdict on the file, and is not printed.
+/// Calls nest, so each that mutes needs one that does not.
+#[pyfunction]
+fn mute_panics(mute: bool) {
+    static MUTED: AtomicIsize = AtomicIsize::new(0);
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let print = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            if MUTED.load(Ordering::SeqCst) == 0 {
+                print(panic);
+            }
+        }));
+    });
+    MUTED.fetch_add(if mute { 1 } else { -1 }, Ordering::SeqCst);
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("PanicException", module.py().get_type::<PanicException>())?;
+    module.add_function(wrap_pyfunction!(mute_panics, module)?)?;
     module.add_function(wrap_pyfunction!(set_threads, module)?)
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Drift;
+use super::process::Process;
 use super::sample::Sample;
 use super::tuning::Parameters;
 use crate::online::model::{Guess, Lab, Model};
@@ -31,6 +32,11 @@ impl Drift {
 }
 
 impl Model for Drift {
+    fn is_whole(&mut self, _: &Tape) -> bool {
+        let fits = |process: &Process| process.is_whole(&self.features, self.samples.len());
+        self.features.is_whole() && self.committees.iter().flatten().all(fits)
+    }
+
     fn reach(&self) -> usize {
         self.features.reach()
     }

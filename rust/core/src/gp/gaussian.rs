@@ -41,6 +41,10 @@ impl<'a> Gp<'a> {
         Ok(Self { scales, posterior, centres: Centres::new(rows) })
     }
 
+    pub fn is_whole(&self) -> bool {
+        self.posterior.is_whole() && self.centres.count() == self.posterior.y().len()
+    }
+
     pub fn into_owned(self) -> Gp<'static> {
         Gp { scales: self.scales, posterior: self.posterior.into_owned(), centres: self.centres }
     }

@@ -60,6 +60,11 @@ impl<'a> Posterior<'a> {
         self.factor.loss(&self.y, &self.alpha)
     }
 
+    /// Whether one that was read from a file has a factor of as many labs as it holds.
+    pub fn is_whole(&self) -> bool {
+        self.factor.order == self.y.len()
+    }
+
     /// The labs' values, in the order of K.
     pub fn y(&self) -> &[f64] {
         &self.y

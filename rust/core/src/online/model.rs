@@ -44,6 +44,12 @@ pub trait Model {
     /// How many periods before a row its estimate reads.
     fn reach(&self) -> usize;
 
+    /// For a model from a file: whether each count that sizes an allocation or a loop agrees with
+    /// the data that it describes. Other damage shows in the trial run that follows loading.
+    fn is_whole(&mut self, _tape: &Tape) -> bool {
+        true
+    }
+
     /// Whether labs move the estimate. If not, the loop adds a bias.
     fn learns(&self) -> bool;
 

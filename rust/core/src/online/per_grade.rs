@@ -43,6 +43,11 @@ impl PerGrade {
 }
 
 impl Model for PerGrade {
+    fn is_whole(&mut self, tape: &Tape) -> bool {
+        let mut learners = self.own.values_mut().chain([&mut *self.fallback]);
+        learners.all(|learner| learner.model().is_whole(tape))
+    }
+
     fn reach(&self) -> usize {
         self.reach
     }

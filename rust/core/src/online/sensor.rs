@@ -236,10 +236,14 @@ impl Sensor {
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let sensor: Self = state::from_bytes(bytes)?;
-        match sensor.tape.is_whole() && sensor.records.len() == sensor.tape.rows().len() {
+        let mut sensor: Self = state::from_bytes(bytes)?;
+        let Self { tape, records, learner, .. } = &mut sensor;
+        match tape.is_whole()
+            && records.len() == tape.rows().len()
+            && learner.as_mut().is_none_or(|learner| learner.model().is_whole(tape))
+        {
             true => Ok(sensor),
-            false => Err(Error::DamagedState("its rows do not add up".into())),
+            false => Err(Error::DamagedState("its parts do not fit together".into())),
         }
     }
 }

@@ -176,6 +176,10 @@ impl MovingWindow {
 }
 
 impl Model for MovingWindow {
+    fn is_whole(&mut self, _: &Tape) -> bool {
+        self.inputs == self.lags.columns() && self.window.shape() == (self.inputs, 1)
+    }
+
     fn reach(&self) -> usize {
         self.lags.reach()
     }

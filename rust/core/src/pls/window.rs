@@ -36,6 +36,11 @@ impl Window {
         recipe.work(size).min(recipe.work_by_moments(size, 4 * stride))
     }
 
+    /// The numbers of inputs and outputs.
+    pub fn shape(&self) -> (usize, usize) {
+        (self.recipe.inputs, self.recipe.outputs)
+    }
+
     pub fn insert(&mut self, at: f64, lab: &[f64]) {
         if !self.library.insert(at, lab) {
             self.sums = None;

@@ -157,6 +157,14 @@ impl DynamicGpr {
 }
 
 impl Model for DynamicGpr {
+    fn is_whole(&mut self, tape: &Tape) -> bool {
+        let mut gps = self.dynamic_gp.iter().chain([&self.static_gp]);
+        let mut points = self.saved.iter().chain(&self.head);
+        self.order <= MAX_ORDER
+            && gps.all(Gp::is_whole)
+            && points.all(|point| point.row < tape.rows().end)
+    }
+
     fn reach(&self) -> usize {
         SAVE_EVERY
     }
