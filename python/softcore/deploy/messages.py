@@ -32,7 +32,9 @@ def event(message: Any) -> Row | Lab:
         )
     batch = _label(message, "batch")
     if is_row:
-        return Row(_time(message, "time"), _readings(message["tags"]), batch, _label(message, "grade"))
+        return Row(
+            _time(message, "time"), _readings(message["tags"]), batch, _label(message, "grade")
+        )
     value = None if _switch(message, "withdraw") else _result(message.get("lab"))
     return Lab(_time(message, "sampled_at"), value, batch, _switch(message, "force"))
 

@@ -27,6 +27,8 @@ pub struct Projection<'a> {
 
 impl Projection<'_> {
     pub fn scores(&self, z: ArrayView2<f64>, monitor: &Monitor) -> Result<Array2<f64>> {
+        let fits = self.weights.dim() == (self.offsets.len(), self.centres.nrows());
+        ensure!(fits, "The model's arrays do not fit together: fit it again.");
         let products = self.kernel.times(z, &Centres::new(self.centres), self.weights, monitor)?;
         let scores = products - self.offsets;
         ensure!(scores.iter().all(|score| score.is_finite()), "{OVERFLOW}");
