@@ -148,6 +148,14 @@ def test_tags_that_carry_no_information_are_not_deployed(drift):
     assert sum(trial(SoftSensor(), data).verdict.decision == "deploy" for data in plants) <= 1
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_smooth_drift_does_not_pass_for_information_in_the_tags(seed):
+    random, time = np.random.default_rng(seed), np.arange(900)
+    y = np.where(time % 6, np.nan, 5 * np.sin(time / 40 + seed) + 0.3 * random.normal(size=900))
+    data = ProcessData(random.normal(size=(900, 5)).cumsum(axis=0), y, lab_delay=8)
+    assert trial(SoftSensor(), data).verdict.decision != "deploy"
+
+
 def test_the_default_sensor_is_deployed_on_the_simulated_column():
     verdict = trial(SoftSensor(), distillation_column(30, faults=True)).verdict
     assert verdict.decision == "deploy"

@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from softcore._progress import progress
-from softcore.report.words import figure, percent
+from softcore.report.words import count, figure, percent
 from softcore.sensor import ReplayResult
 from softcore.sensor.explain.scores import score_table
 
@@ -42,7 +42,8 @@ def working(job: str) -> Iterator[None]:
     def advance(stage: str, done: int, total: int, best: float) -> None:
         line = f"{stage}: {done:,} of {total:,}"
         if math.isfinite(best):
-            searches[stage] = line = f"{line}, best {figure(best)}"
+            line += f", best {figure(best)}"
+            searches[stage] = f"{stage}: best {figure(best)} after {count(done, 'round')}"
         # A stage's end is not the job's, so the bar is never marked as finished.
         bar.update(task, description=line, completed=done, total=total + 1e-9)
 

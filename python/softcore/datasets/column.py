@@ -118,4 +118,4 @@ def _response(moves: Floats, period: int) -> Floats:
 def _lagged(signal: Floats, time_constant: float) -> Floats:
     """A first-order lag, with its time constant in rows."""
     kept = np.exp(-1 / time_constant)
-    return signal[0] + np.asarray(lfilter([1 - kept], [1, -kept], signal - signal[0], axis=0))
+    return np.asarray(signal[0] + lfilter([1 - kept], [1, -kept], signal - signal[0], axis=0))

@@ -114,4 +114,5 @@ def _corrected(usual: Floats, groups: Ids, labs: Labs, rows: Ints) -> Floats:
     for group in np.unique(groups[rows]):
         own, here = offsets.where(lab_groups == group), groups[rows] == group
         within[:, here] = own.at(rows[here], _smoothed(own.value), 0.0)
-    return np.vstack([within, offsets.at(rows, _smoothed(offsets.value), 0.0)]) + usual[rows]
+    across = offsets.at(rows, _smoothed(offsets.value), 0.0)
+    return np.vstack([usual[rows] + within, usual[rows] + across])

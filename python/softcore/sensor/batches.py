@@ -1,5 +1,7 @@
 """Scoring batch data by leaving out whole batches."""
 
+from typing import Any
+
 import numpy as np
 from sklearn.base import clone
 
@@ -24,7 +26,7 @@ def replay_batches(sensor: SoftSensor, data: ProcessData) -> ReplayResult:
         others.reports.due.clip(max=len(others), out=others.reports.due)
         parts.append(clone(sensor).fit(others).replay(data.take(inside)))
         held[(data.reports.row >= 0) & (data.reports.batch == batch)] = parts[-1].held
-    joined = {
+    joined: dict[str, Any] = {
         name: np.concatenate([getattr(part, name) for part in parts])
         for name in ("value", "lower", "upper", "flags", "faults")
     }

@@ -41,7 +41,8 @@ def trial(sensor: SoftSensor, data: ProcessData) -> ReplayResult:
     if 2 <= len(data.batches) <= _MOST_BATCHES_IN_TURN:
         return replay_batches(sensor, data)
     history, future = data.split(_first_replayed_row(data))
-    return replace(clone(sensor).fit(history).replay(future), whole=data)
+    result: ReplayResult = clone(sensor).fit(history).replay(future)
+    return replace(result, whole=data)
 
 
 def commission(sensor: SoftSensor, data: ProcessData) -> tuple[SoftSensor, ReplayResult]:

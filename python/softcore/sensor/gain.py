@@ -49,7 +49,7 @@ def gain(squares: Floats, batch: Ids) -> Gain:
 
 
 def _gain_of(totals: Floats) -> Floats:
-    return 1 - np.sqrt(totals[0] / totals[1:].min(axis=0))
+    return np.asarray(1 - np.sqrt(totals[0] / totals[1:].min(axis=0)))
 
 
 def _circular_sums(squares: Floats, length: int) -> Floats:

@@ -176,10 +176,7 @@ def _change(gain: float) -> str:
 
 
 def _comparison(found: Gain, rmse: float, free_rmse: float, baseline: str) -> str:
-    if abs(found.value) < 0.005:
-        relation = "the same as"
-    else:
-        relation = _change(found.value)
+    relation = "the same as" if abs(found.value) < 0.005 else _change(found.value)
     return (
         f"The sensor's typical error, {figure(rmse)}, is {relation} that of the best estimate "
         f"without a sensor (the {baseline}, {figure(free_rmse)})."
@@ -189,7 +186,10 @@ def _comparison(found: Gain, rmse: float, free_rmse: float, baseline: str) -> st
 def _caveats(scores: metrics.Scores, set_aside: Bools, enough: bool) -> tuple[str, ...]:
     caveats = []
     if set_aside.any():
-        caveats.append(f"This leaves out {count(set_aside.sum(), 'lab')} held as implausible.")
+        caveats.append(
+            f"This leaves out {count(set_aside.sum(), 'lab')} held as implausible, though the "
+            "last-lab estimate still repeats such results."
+        )
     if enough and scores.coverage < _POOR_COVERAGE:
         caveats.append(
             f"Its 95% interval was too narrow: only {percent(scores.coverage)} of labs fell inside."
