@@ -190,4 +190,6 @@ def test_sample_points_under_any_name_are_not_taken_for_replicates(read, header,
     with pytest.raises(ValueError, match="more than one Reaktor"):
         read(TAGS, lab(9), target="Q", lab_delay="1h")
     assert read(TAGS, lab(9), target="Q", lab_delay="1h", where={"Reaktor": "R1"}).y[0] == 12
+    grades = lab(9).replace("Reaktor", "Grade").replace("20,R1", "40,R1")
+    assert len(read(TAGS, grades, target="Q", lab_delay="1h").labs) == 10
     assert_allclose(read(TAGS, lab(0.02), target="Q", lab_delay="1h").y[0], 3.01)

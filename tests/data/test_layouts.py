@@ -312,6 +312,11 @@ def test_switches_and_whole_numbers_in_a_long_table(read):
     assert "Tag P1: 1 missing (1 × 'bad quality')." in data.notes
 
 
+def test_a_state_spelt_out_beside_its_value_is_no_quality(read):
+    rows = [f"2024-03-13 {h}:00,P1,{h % 2},{['OFF', 'ON'][h % 2]}" for h in range(12)]
+    assert_array_equal(read("\n".join(["time,tag,value,Text", *rows])).X[:, 0], [0, 1] * 6)
+
+
 def test_a_long_table_sorted_by_tag_with_a_tag_in_two_places():
     time = np.datetime64("2024-03-13", "us") + np.arange(600) * np.timedelta64(1, "m")
     wide = pl.DataFrame({"time": time, "A": np.arange(600) / 7, "B": np.arange(600) / 3})

@@ -1,5 +1,6 @@
 """Numbers as people and programs write them."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -118,7 +119,8 @@ def label(cells: pl.Series) -> pl.Series:
 
 
 def has_number(values: pl.Series) -> bool:
-    return values.head(1).is_finite().any() or values.is_finite().any()
+    first = values[0] if len(values) else None
+    return (first is not None and math.isfinite(first)) or values.is_finite().any()
 
 
 def state_of(cell: str) -> float | None:

@@ -19,6 +19,7 @@ from softcore.data.reader.request import Request, check_size
 from softcore.data.reader.table import SAMPLE_ROWS, Plain, Table
 
 CHUNK = 1 << 23  # bytes
+_AHEAD = 4  # pieces being parsed, so that no core waits for the next
 _LONGEST_LINE = 1 << 20
 _SPACES = "spaces"  # columns lined up by runs of them
 
@@ -37,12 +38,13 @@ def text_table(path: Path, request: Request) -> Table:
     def chunks(plain: Plain) -> Iterator[pl.DataFrame]:
         coming: deque[Future[pl.DataFrame]] = deque()
         first = line = header.start + 1
-        with ThreadPoolExecutor(2) as threads:
+        with ThreadPoolExecutor(_AHEAD) as threads:
             for data in _pieces(path, request.encoding, header.start, direct=direct):
                 stop = line + int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
                 piece = data, range(line, stop), separator, width, plain, source
                 coming.append(threads.submit(_frame, *piece))
-                if len(coming) > 2 or (line == first and not plain.columns):  # may be all it takes
+                # One who wants no numbers is only looking for a clue, and may stop here.
+                if len(coming) > _AHEAD or (line == first and not plain.columns):
                     yield coming.popleft().result()
                 line = stop
             while coming:

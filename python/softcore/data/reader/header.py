@@ -114,10 +114,10 @@ def _is_short(names: Row, body: list[Row]) -> bool:
 
 
 def _is_data(row: Row, kinds: list[str]) -> bool:
-    pairs = list(zip(map(kind_of, row), kinds, strict=False))
+    pairs = zip(row, kinds, strict=False)
     if any(kind in DATED for kind in kinds):
-        return any(cell in DATED and kind in DATED for cell, kind in pairs)
-    cells = [cell for cell, kind in pairs if kind in _DATA and cell != "blank"]
+        return any(kind in DATED and kind_of(cell) in DATED for cell, kind in pairs)
+    cells = [kind_of(cell) for cell, kind in pairs if kind in _DATA and cell]
     ruled = all(set(cell) <= set("-=_ ") for cell in row)
     return not ruled and sum(cell != "text" for cell in cells) * 2 > len(cells)
 
@@ -128,9 +128,9 @@ def _first_data_row(rows: list[Row], kinds: list[str], first: int) -> int:
         return first
     start = data[0]
     # A line such as "Exported, 2024-03-12" looks like data, but has the header below it.
-    for index in range(start + 1, data[-1]):
+    for index in sorted(set(range(start, data[-1])) - set(data)):
         texts = {cell for cell in rows[index] if kind_of(cell) == "text"}
-        if len(texts) * 2 > len(kinds) and index not in data and rows[index] not in rows[:start]:
+        if len(texts) * 2 > len(kinds) and rows[index] not in rows[:start]:
             if any(sum(map(bool, row)) >= len(texts) for row in rows[start:index]):
                 break
             start = min(later for later in data if later > index)

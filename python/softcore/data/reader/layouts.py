@@ -85,6 +85,7 @@ def find_layout(table: Table, request: Request, *, lab: bool) -> Layout:
     layout.context = [column for kind in kinds for column in table.called(kind, texts)]
     if pair or lab:
         spent = {*flags, *layout.context, *targets, *(pair or ())}
+        spent |= set(table.called(words.GRADE, free))
         layout.asides = [c for c in free if table.kinds[c] == "text" and c not in spent]
     layout.unused = dict(sorted(layout.unused.items()))
     return layout
@@ -180,6 +181,7 @@ def _flags_by_shape(table: Table, free: list[str], tag: str, value: str) -> list
         if int(column) > int(value) and column != tag and len(states) < 4:
             varies = table.sample.select(tag, column).n_unique() > table.sample[tag].n_unique()
             worded = table.kinds[column] == "text" and table.titles[column] not in words.UNIT
+            worded &= not is_switch(Counter(table.cells[column]))
             flags += [column] if "192" in states or (worded and varies) else []
     return flags
 

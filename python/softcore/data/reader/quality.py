@@ -43,6 +43,6 @@ def _rejects(flag: str, name: str, good: list[str], source: str, lab: bool) -> b
         return flag not in words.GOOD
     raise ValueError(
         f"{source}: column {name!r} has the quality {flag[:40]!r}, and historians differ on what "
-        "is good (192 in OPC, 0 in Wonderware, 100 in PHD). Name the good values with "
-        "good_quality=."
+        "is good (192 in OPC, 0 in Wonderware, 100 in PHD). "
+        "Pass good_quality= with the good values."
     )

@@ -90,7 +90,8 @@ class RowSieve:
             place, value = pl.col("place"), pl.col("value")
             takes_turns = (place != place.shift()).mean() > 0.4  # as a grade does not
             explains = (value - value.mean().over(place)).var() < 0.1 * value.var()
-            if found.select(takes_turns & explains & (pl.len() >= 4 * place.n_unique())).item():
+            enough = (pl.len() >= 4 * place.n_unique()) & (value.n_unique() > place.n_unique())
+            if found.select(takes_turns & explains & enough).item():
                 self._ask(name, column, found["place"].unique())
 
     def _ask(self, name: str, column: str, places: Iterable[str]) -> None:

@@ -85,6 +85,7 @@ PLACE = Words(
     "sampl(e|ing)(point|location|source).* location stream probenahme(stelle|ort) probenstelle "
     "pointdeprélèvement puntodemuestreo (точка|место)отбора [采取]样点"
 )
+GRADE = Words(".*grade.* produ[ck]t.* produit.* material.* recipe.* rezept.* sorte 牌号 марка")
 COUNTER = Words(
     "(row|line|record|sample|obs|observation|seq|lfd|zeile|proben?)?(no|nr|num|number|nummer|id)? "
     "index idx counter n unnamed0 nпп noпп 序号 番号"
