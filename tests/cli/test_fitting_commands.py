@@ -105,6 +105,14 @@ def test_replay_skips_seen_rows_and_goes_on_as_the_sensor_would():
     assert csv(result)["status"].to_list() == expected.status.tolist()
 
 
+def test_replay_keeps_to_the_sample_point_and_needs_no_lab_file():
+    ours = pl.read_csv("lab.csv").with_columns(Point=pl.lit("A"))
+    pl.concat([ours, ours.with_columns(Point=pl.lit("B"), C4=99.0)]).write_csv("lab.csv")
+    run(f"{FIT.replace('tags', 'early')} --where Point=A -o c4.softcore")
+    assert csv(run("replay c4.softcore tags.csv lab.csv"))["lab"].max() < 9
+    assert len(csv(run("replay c4.softcore tags.csv"))) == len(DATA) - 1000
+
+
 def test_replay_of_nothing_new_is_only_a_header():
     run(f"{FIT} -o c4.softcore")
     result = run("replay c4.softcore early.csv")

@@ -59,15 +59,27 @@ def _read(files: PlantFiles, sensor: "SoftSensor") -> "ProcessData":
     plant = {"max_gap": sensor.max_gap_, **getattr(sensor, fitting.PLANT_OPTIONS, {})}
     if sensor.timezone_:
         plant.setdefault("timezone", sensor.timezone_)
-    with_labs = files.lab is not None or "target" in files.options
-    data = files.read(**(labs | plant if with_labs else plant))
-    if not with_labs and sensor.target_ in data.tags:
-        data = files.read(**labs | plant)
+    try:
+        data = _with_any_labs(files, plant, labs)
+    except ValueError:
+        # The rows to keep may have been those of a lab file, and this time there is none.
+        if files.lab is not None or plant.pop("where", None) is None:
+            raise
+        data = _with_any_labs(files, plant, labs)
     data.target = sensor.target_
     if absent := [tag for tag in sensor.tags if tag not in data.tags and sensor.named_]:
         data.notes.append(f"The sensor's tags that are not in this export: {', '.join(absent)}.")
     click.echo("\n".join(data.notes), err=True)
     return data
+
+
+def _with_any_labs(files: PlantFiles, plant: dict[str, Any], labs: dict[str, Any]) -> "ProcessData":
+    """A lone tag file may or may not hold the target."""
+    if files.lab is None and "target" not in files.options:
+        data = files.read(**plant)
+        if labs["target"] not in data.tags:
+            return data
+    return files.read(**labs | plant)
 
 
 def _columns(result: "ReplayResult") -> list[tuple[str, Any]]:
