@@ -12,6 +12,7 @@ from tests.deploy.plant import TAGS
 
 NAMESPACE, PASSWORD = "urn:test:plant", "s3cret-word"
 OUTPUTS = {"value": 0.0, "lower": 0.0, "upper": 0.0, "status": "", "reasons": "", "heartbeat": 0}
+_TYPES = {"single": ua.VariantType.Float, "code": ua.VariantType.Int16}
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 
 
@@ -49,9 +50,12 @@ class PlantServer:
         for uri in (*other_namespaces, NAMESPACE):
             index = await server.register_namespace(uri)
         inputs = dict.fromkeys([*TAGS, "lab"], 0.0) | {"clock": LONG_AGO, "sampled": LONG_AGO}
+        inputs |= {"batch": "", "single": 0.0, "code": 0}
         self.nodes = {}
         for name, value in (inputs | OUTPUTS).items():
-            node = await server.nodes.objects.add_variable(ua.NodeId(name, index), name, value)
+            node = await server.nodes.objects.add_variable(
+                ua.NodeId(name, index), name, value, _TYPES.get(name)
+            )
             await node.set_writable()
             self.nodes[name] = node
         await self.clear()

@@ -215,6 +215,25 @@ def test_a_server_that_takes_no_status_codes_gets_nan_for_bad(loop, server, mode
     loop.run(scenario({"[outputs]": "[outputs]\nstatus_codes = false"}))
 
 
+def test_a_batch_node_and_outputs_of_other_types(loop, server, model, plant):
+    edits = {node("value"): node("single"), node("status"): node("code")}
+
+    async def scenario():
+        async with following(
+            server, model, edits | {"poll": f"batch = {node('batch')}\npoll"}
+        ) as play:
+            await server.serve(feed(plant[1])[0])
+            while (await server.get("reasons")).Value.Value != "the batch has no good reading":
+                await asyncio.sleep(0.01)
+            assert (await server.get("code")).Value.Value == 2
+            await server.set("batch", "B7")
+            answer = await play()
+            assert (answer["batch"], (await server.get("code")).Value.Value) == ("B7", 0)
+            assert (await server.get("single")).Value.Value == pytest.approx(answer["value"])
+
+    loop.run(scenario())
+
+
 async def refused(server, model, edits, complaint):
     with pytest.raises(ValueError, match=complaint) as caught:
         async with following(server, model, edits) as play:

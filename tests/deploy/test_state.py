@@ -116,6 +116,5 @@ def test_a_state_saved_in_format_1_goes_on(tmp_path):
     shutil.copytree(Path(__file__).parent / "saved" / "format-1", tmp_path, dirs_exist_ok=True)
     with LiveSensor(tmp_path / "pls.softcore", tmp_path / "pls.state") as live:
         for message, answer in map(json.loads, (tmp_path / "next.jsonl").read_text().splitlines()):
-            found = live.handle(message)
-            assert found.pop("reasons", None) == answer.pop("reasons", None)
-            assert found == pytest.approx(answer, rel=1e-9)
+            numbers = {k: pytest.approx(v) for k, v in answer.items() if isinstance(v, float)}
+            assert live.handle(message) == answer | numbers

@@ -8,6 +8,7 @@ import zipfile
 from functools import cache, reduce
 from operator import getitem
 
+import msgpack
 import numpy as np
 import pytest
 
@@ -71,6 +72,15 @@ def test_an_attribute_of_the_wrong_kind(refused, attribute, value):
     refused(
         damage.with_index(saved("PLS"), lambda i: damage.attributes(i).append([attribute, value]))
     )
+
+
+def test_damage_that_the_trial_run_misses_is_an_error_and_not_a_nan():
+    sensor = SoftSensor(MODELS[0]).fit(small_plant(150))
+    state = msgpack.unpackb(sensor._engine.state())
+    state["ledger"]["entries"][-1]["bias"] = math.inf
+    sensor._engine = type(sensor._engine)(msgpack.packb(state))
+    with pytest.raises(ValueError, match="no finite estimate"):
+        sensor.step("2024-03-01T02:30", [80, 250, 10])
 
 
 def test_a_degree_that_would_take_for_ever(refused):

@@ -97,7 +97,10 @@ def _fit_all(
             yield fitted
     except crash:
         if len(entries) == 1:
-            yield Outcome(*entries, error="Its worker died, perhaps for lack of memory."), {}
+            yield (
+                Outcome(next(iter(entries)), error="Its worker died, perhaps for lack of memory."),
+                {},
+            )
             return
         # A dead worker ends every task in flight. Run alone, only the one at fault fails again.
         for name, entry in waiting.items():

@@ -53,7 +53,7 @@ async def resolved(client: Client, nodes: dict[str, str]) -> dict[str, ua.NodeId
         uri = getattr(node, "NamespaceUri", None)
         if uri and uri not in namespaces:
             raise ValueError(f"The server has no namespace {uri}; it has {namespaces}.")
-        index = ua.UInt16(namespaces.index(uri)) if uri else node.NamespaceIndex
+        index = ua.Int16(namespaces.index(uri)) if uri else node.NamespaceIndex
         ids[name] = ua.NodeId(node.Identifier, index)
     classes = await client.uaclient.read_attributes(list(ids.values()), ua.AttributeIds.NodeClass)
     for (name, text), found in zip(nodes.items(), classes, strict=True):

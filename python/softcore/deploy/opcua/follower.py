@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from asyncua import Client, ua
+from asyncua.ua.uaerrors import UaError
 
 from softcore.deploy.live import LiveSensor
 from softcore.deploy.messages import Message
@@ -52,7 +53,7 @@ async def follow(
                 await follower.run(client)
         except (StateError, BrokenPipeError):
             raise
-        except (OSError, ValueError, ua.UaError) as error:
+        except (OSError, ValueError, UaError) as error:
             failure = str(error) or "no answer in time"
             if not follower.sessions and not isinstance(error, OSError):
                 raise ValueError(f"{url}: {failure}") from None
@@ -101,7 +102,7 @@ class _Follower:
                 await outputs.beat()
                 before = now
         finally:
-            with suppress(OSError, ValueError, ua.UaError):  # the connection may be what failed
+            with suppress(OSError, ValueError, UaError):  # the connection may be what failed
                 await outputs.show_fault("the sensor has stopped")
 
     async def _take(self, before: Scan, now: Scan, outputs: Outputs) -> None:

@@ -75,9 +75,7 @@ class Outputs:
         self._beats = (self._beats + 1) % 2**15
         await self._write({"heartbeat": self._beats}, _CODES["Good"], None)
 
-    async def _write(
-        self, values: dict[str, Any], code: ua.StatusCode, time: datetime | None
-    ) -> None:
+    async def _write(self, values: dict[str, Any], code: ua.StatusCode, time: Any) -> None:
         roles = [role for role in values if role in self._nodes]
         if not roles:
             return

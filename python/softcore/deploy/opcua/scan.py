@@ -40,7 +40,7 @@ def scanned(
         for name, (number, time) in numbers.items()
         if time - now <= _SKEW and (now - time).total_seconds() <= rules.max_age
     }
-    labels = {role: _label(inputs[role]) for role in ("batch", "grade") if role in inputs}
+    labels: Message = {role: _label(inputs[role]) for role in ("batch", "grade") if role in inputs}
     lab = _lab(inputs)
     if not usable:
         trouble = "every tag's source time is too old or in the future"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from asyncua import ua
+from asyncua.ua.uaerrors import UaError
 
 from softcore.data.clock import seconds
 from softcore.deploy.toml import checked, read_toml
@@ -79,7 +80,7 @@ def read_settings(path: str | PathLike[str], sensor: SoftSensor) -> Settings:
 def node_id(text: str) -> ua.NodeId:
     try:
         return ua.NodeId.from_string(text)
-    except ua.UaError:
+    except UaError:
         raise ValueError(f"{text!r} is not a node id: write one like 'ns=2;s=TI101'.") from None
 
 

@@ -144,6 +144,10 @@ impl Sensor {
         }
         self.pending = queue.map(|(report, _)| report).collect();
         self.trim();
+        ensure!(
+            out.value.iter().chain(&out.half_width).all(|number| number.is_finite()),
+            "The sensor's state is damaged, and gives no finite estimate: fit it again."
+        );
         Ok(out)
     }
 
