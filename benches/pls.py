@@ -1,4 +1,4 @@
-"""PLS beside ikpls: `python benches/pls.py [fit] [window] [search] [local]`."""
+"""PLS beside ikpls: `python -m benches.pls [fit] [window] [search] [local]`."""
 
 import multiprocessing
 import os
@@ -11,9 +11,9 @@ from ikpls.numpy import PLS as Ikpls
 from numpy.testing import assert_allclose
 from scipy.optimize import differential_evolution
 from threadpoolctl import threadpool_limits
-from timing import compare, public_data, report
 
 import softcore
+from benches.timing import compare, public_data, report
 from softcore.models import PLS, LocalPLS, MovingWindowPLS
 
 CORES = int(os.environ.get("OMP_NUM_THREADS", os.cpu_count()))

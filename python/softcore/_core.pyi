@@ -16,7 +16,6 @@ def mute_panics(mute: bool) -> None: ...
 
 class PanicException(BaseException): ...
 
-
 # kernel
 
 _Kernel: TypeAlias = tuple[float, float, int]
