@@ -33,6 +33,7 @@ FAULTS = {
     4: "reads zero, which it does not normally do",
     5: "is far out of range",
     6: "is stuck at an end of its range",
+    7: "is outside the range that the history saw",
 }
 
 

@@ -114,7 +114,7 @@ impl<'a> Likelihood<'a> {
         kernel.add_noise_slope(0.5 * trace, gradient);
         let (warping, by_bend) =
             parameters.warp().loss_and_slope(&self.values, &self.evidence.alpha);
-        gradient[BEND] = by_bend;
+        gradient[BEND] = if parameters.nonlinear { by_bend } else { 0.0 };
 
         ndarray::Zip::from(&mut weighted)
             .and(&self.features)

@@ -7,8 +7,8 @@ use crate::scale::{mean_and_std, weight};
 
 /// The bend spreads over about this many stds to each side of the mean.
 const WIDTH: f64 = 1.5;
-/// Keeps the slope between 0.1 and 1.9.
-const MOST_BEND: f64 = 0.9;
+/// Keeps the slope between 0.4 and 1.6.
+const MOST_BEND: f64 = 0.6;
 
 /// f(u) = u − κ(√(u² + w²) − w), for a standardised lab u.
 ///

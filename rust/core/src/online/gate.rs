@@ -5,7 +5,7 @@ use super::model::Guess;
 use crate::order::quantile;
 
 // In calibrated stds.
-const IMPLAUSIBLE: f64 = 10.0;
+pub const IMPLAUSIBLE: f64 = 10.0;
 const SUSPECT: f64 = 4.0;
 const SURPRISING: f64 = 2.5;
 /// The errors of a step's labs are within this factor of each other.
@@ -14,7 +14,7 @@ const AGREEMENT: f64 = 4.0;
 const FEWEST_ERRORS: usize = 5;
 const SLIPS: [f64; 6] = [10.0, 0.1, 100.0, 0.01, 1000.0, 0.001];
 /// The chance of any one kind of slip, at a lab that has not been seen to make them.
-const SLIP_RATE: f64 = 0.002;
+pub const SLIP_RATE: f64 = 0.002;
 
 /// What one std of a review amounts to, in lab units. `spread` is that of the history's labs.
 pub fn calibrated_std(ledger: &Ledger, review: Guess, spread: f64) -> f64 {

@@ -9,6 +9,8 @@ use crate::scale::{mean_and_std, weight};
 const JUMP: f64 = 10.0;
 /// A reading this many stds from the mean, and outside all that the history saw, is not used.
 pub const FAR: f64 = 12.0;
+/// A reading this many stds beyond the history's range is named in the status.
+const UNFAMILIAR: f64 = 3.0;
 /// A lively tag is frozen after this many repeats.
 const REPEATS: f64 = 5.0;
 /// What historians and transmitters write in place of a reading.
@@ -27,6 +29,8 @@ pub enum Fault {
     OutOfRange = 5,
     /// Stuck at an end of its range, as a valve that is fully open is. The reading is used.
     Saturated = 6,
+    /// Well outside the history's range, though not absurdly. The reading is used.
+    Unfamiliar = 7,
 }
 
 impl Fault {
@@ -35,7 +39,7 @@ impl Fault {
     }
 
     pub fn is_filled_code(code: u8) -> bool {
-        code != Self::None as u8 && code != Self::Saturated as u8
+        ![Self::None, Self::Saturated, Self::Unfamiliar].map(|fault| fault as u8).contains(&code)
     }
 }
 
@@ -124,7 +128,7 @@ impl Gauge {
         let confirmed = previous.is_some_and(near) && (self.steady || !repeated);
         let fault = if outside && (is_sentinel(x) || (x - self.mean).abs() > FAR * self.std) {
             Fault::OutOfRange
-        } else if x == 0.0 && self.never_zero && good.is_none_or(|good| self.is_leap(good)) {
+        } else if x == 0.0 && self.never_zero && self.is_leap(good) {
             Fault::Zero
         } else if self.trail.repeats.min(self.trail.still_for + 1e-6) >= self.patience {
             let at_an_end = x <= self.lowest || x >= self.highest;
@@ -134,15 +138,18 @@ impl Gauge {
         } else {
             Fault::Jump
         };
-        if fault == Fault::None {
-            self.trail.good = Some(x);
+        if fault != Fault::None {
+            return fault;
         }
-        fault
+        self.trail.good = Some(x);
+        let beyond = (x - self.highest).max(self.lowest - x);
+        if beyond > UNFAMILIAR * self.std { Fault::Unfamiliar } else { Fault::None }
     }
 
     /// Whether going from `good` to zero is more than the tag moves by itself.
-    fn is_leap(&self, good: f64) -> bool {
-        good.abs() > self.jump / JUMP
+    fn is_leap(&self, good: Option<f64>) -> bool {
+        // A batch's age and its totals start from zero, or next to it.
+        good.map_or(self.lowest.abs().min(self.highest.abs()), f64::abs) > self.jump / JUMP
     }
 
     /// Takes a doubted reading after all if the other tags imply half of its move or more, as

@@ -1,27 +1,35 @@
 //! The 95% interval, from the errors of past estimates.
 
 use super::ledger::Ledger;
-use crate::order::ranked;
+use crate::order::quantile;
 
 /// A little over 0.95, since errors are not exchangeable on a plant that drifts.
 const LEVEL: f64 = 0.955;
+/// The same quantile of a normal error, in mean absolute errors.
+const NORMAL_REACH: f64 = 2.5;
+/// How many labs the normal shape is worth: the top ranks of a few errors are luck.
+const NORMAL_WEIGHT: f64 = 30.0;
 /// The weight of each lab, beside the one after it, in the level of recent errors.
 const FADE: f64 = 0.8;
+/// A lab outside its interval widens the next by this much, in logs. Labs inside take that back.
+const FEEDBACK: f64 = 0.35;
+/// The share of that widening that lasts from one lab to the next.
+const LASTING: f64 = 0.99;
 
 /// How many of the model's stds the interval reaches to each side, if any errors have been seen.
 pub fn multiplier(ledger: &Ledger) -> Option<f64> {
-    let sizes = ledger.recent().map(|entry| entry.miss.issued.abs());
-    let mut sizes: Vec<f64> = sizes.filter(|size| size.is_finite()).collect();
+    let misses = ledger.recent().map(|entry| entry.miss).filter(|miss| miss.issued.is_finite());
+    let (mut sizes, outside): (Vec<f64>, Vec<bool>) =
+        misses.map(|miss| (miss.issued.abs(), miss.outside)).unzip();
     let count = sizes.len() as f64;
     let usual = sizes.iter().sum::<f64>() / count;
     let lately = sizes.iter().rev().fold(usual, |level, size| FADE * level + (1.0 - FADE) * size);
-    let rank = (LEVEL * (count + 1.0)).ceil() as usize;
-    let reach = if rank <= sizes.len() {
-        ranked(&mut sizes, rank - 1)
-    } else {
-        // Too few for a quantile: about Student's t, in mean absolute errors.
-        sizes.iter().copied().reduce(f64::max)?.max(usual * (2.5 + 6.0 / count))
-    };
+    let normal = usual * (NORMAL_REACH + 1.0 / count);
+    let ranked = quantile(&mut sizes, LEVEL)?;
+    let reach = (count * ranked + NORMAL_WEIGHT * normal) / (count + NORMAL_WEIGHT);
     // A quantile of a hundred labs is slow to notice that the plant has changed.
-    Some(if lately > usual { reach * (lately / usual).sqrt() } else { reach })
+    let change = if lately > usual { (lately / usual).powf(0.75) } else { 1.0 };
+    let excess =
+        |sum: f64, &outside: &bool| LASTING * sum + f64::from(u8::from(outside)) - (1.0 - LEVEL);
+    Some(reach * change * (FEEDBACK * outside.iter().rev().fold(0.0, excess)).exp())
 }

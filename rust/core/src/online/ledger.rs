@@ -41,6 +41,8 @@ impl Outcome {
 pub struct Miss {
     /// The error of the estimate as it was given out, in the model's stds.
     pub issued: f64,
+    /// Whether it fell outside that estimate's interval.
+    pub outside: bool,
     /// Its error given all that was known when the lab arrived, in the model's stds.
     pub reviewed: f64,
     /// That error in lab units.
@@ -50,8 +52,13 @@ pub struct Miss {
 }
 
 impl Miss {
-    pub const NONE: Self =
-        Self { issued: f64::NAN, reviewed: f64::NAN, error: f64::NAN, surprise: f64::NAN };
+    pub const NONE: Self = Self {
+        issued: f64::NAN,
+        outside: false,
+        reviewed: f64::NAN,
+        error: f64::NAN,
+        surprise: f64::NAN,
+    };
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -67,6 +67,7 @@ struct Record {
     guess: Guess,
     /// What was given out; NaN for a row of the history.
     issued: Guess,
+    half_width: f64,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -182,24 +183,28 @@ impl Sensor {
             for (outage, &fault) in self.outages.iter_mut().zip(faults) {
                 *outage = if Fault::is_filled_code(fault) { *outage + step } else { 0.0 };
             }
-            let suspect = faults.iter().filter(|&&fault| fault != 0).count() as f64 / usable;
-            let std = guess.std.max(f64::MIN_POSITIVE.sqrt()) * (1.0 + 2.0 * suspect);
+            let filled = faults.iter().filter(|&&fault| Fault::is_filled_code(fault)).count();
+            let (filled, suspect) =
+                (filled as f64 / usable, faults.iter().any(|&fault| fault != 0));
+            let std = guess.std.max(f64::MIN_POSITIVE.sqrt()) * (1.0 + 2.0 * filled);
             let half_width = multiplier.map_or(4.0 * self.spread, |multiplier| multiplier * std);
-            self.records.push(Record { guess, issued: Guess { mean: guess.mean + bias, std } });
-            out.value.push(guess.mean + bias);
-            out.half_width.push(half_width.max(1e-6 * self.spread));
-            out.flags.push(self.flags(row, suspect));
+            let half_width = half_width.max(1e-6 * self.spread);
+            let issued = Guess { mean: guess.mean + bias, std };
+            self.records.push(Record { guess, issued, half_width });
+            out.value.push(issued.mean);
+            out.half_width.push(half_width);
+            out.flags.push(self.flags(row, suspect, filled));
         }
     }
 
-    fn flags(&self, row: usize, suspect: f64) -> u8 {
+    fn flags(&self, row: usize, suspect: bool, filled: f64) -> u8 {
         let now = self.tape.stamp(row);
         let last_lab = self.ledger.recent().next().map_or(f64::NEG_INFINITY, |entry| entry.lab.at);
         let in_batch = if now.batch == 0 { f64::INFINITY } else { now.age * self.tape.period };
         let waited = (now.clock - last_lab).min(in_batch) / self.overdue_after;
         let held = self.ledger.entries.back().is_some_and(|entry| entry.outcome.is_held());
-        (flag::SUSPECT_TAG * u8::from(suspect > 0.0))
-            | (flag::MOST_TAGS_SUSPECT * u8::from(suspect > 0.5))
+        (flag::SUSPECT_TAG * u8::from(suspect))
+            | (flag::MOST_TAGS_SUSPECT * u8::from(filled > 0.5))
             | (flag::LAB_HELD * u8::from(held))
             | (flag::LAB_OVERDUE * u8::from(waited > 1.0))
             | (flag::LAB_LONG_OVERDUE * u8::from(waited > LONG_OVERDUE))

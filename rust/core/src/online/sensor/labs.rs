@@ -107,6 +107,7 @@ impl Sensor {
         let error = lab.value - review.mean;
         let miss = Miss {
             issued: (lab.value - record.issued.mean) / record.issued.std,
+            outside: (lab.value - record.issued.mean).abs() > record.half_width,
             reviewed: error / review.std,
             error,
             surprise: error / std,

@@ -42,7 +42,10 @@ impl Sensor {
         health.watch = watch;
         tape.extend(history.with_readings(screened.filled.view()))?;
         Ok(Self {
-            records: vec![Record { guess: UNKNOWN, issued: UNKNOWN }; tape.rows().len()],
+            records: vec![
+                Record { guess: UNKNOWN, issued: UNKNOWN, half_width: f64::NAN };
+                tape.rows().len()
+            ],
             outages: vec![0.0; tape.width],
             tape,
             health,
