@@ -1,13 +1,9 @@
 site_name: softcore
 site_description: Industrial soft sensors, in Python with a Rust core.
 
-theme:
-  name: material
-  font: false
-  features: [content.code.copy, navigation.sections]
+theme: readthedocs
 
 markdown_extensions:
-  - pymdownx.superfences
   - toc: { permalink: true }
 
 plugins:

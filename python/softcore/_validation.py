@@ -54,9 +54,9 @@ def plain_rows(values: Any, name: str) -> Floats:
 
 def whole(value: Any, name: str, least: int = 1, most: int = 2**31) -> int:
     """A parameter that counts something."""
-    if isinstance(value, bool) or not isinstance(value, int | Integral) or value < least:
+    if isinstance(value, bool) or not isinstance(value, int | Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number from {least} up; got {value!r}.")
-    if value > most:
+    if int(value) > most:
         raise ValueError(f"{name} must be at most {most}; got {value!r}.")
     return int(value)
 

@@ -40,7 +40,7 @@ def matched_row(readings: Any, tags: list[str]) -> Floats:
                 raise _no_tag_matches(list(given), tags)
             readings = [by_text.get(tag) for tag in tags]
     try:
-        row = np.array(readings, dtype=np.float64, ndmin=2)
+        row: Floats = np.array(readings, dtype=np.float64, ndmin=2)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"Each reading must be a number, or None if missing: {error}.") from None
     if row.shape != (1, len(tags)):

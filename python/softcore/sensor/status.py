@@ -91,5 +91,5 @@ def reasons(flags: int, faults: Codes, tags: Sequence[str]) -> tuple[str, ...]:
     """Why one row's status is not Good."""
     if not flags:
         return ()
-    suspects = [f"{tags[tag]} {FAULTS[faults[tag]]}" for tag in np.flatnonzero(faults)]
+    suspects = [f"{tags[tag]} {FAULTS[faults[tag]]}" for tag in map(int, np.flatnonzero(faults))]
     return (*suspects, *(reason for flag, reason in FLAG_REASONS.items() if flags & flag))
