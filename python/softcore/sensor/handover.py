@@ -40,7 +40,7 @@ def matched_row(readings: Any, tags: list[str]) -> Floats:
                 raise _no_tag_matches(list(given), tags)
             readings = [by_text.get(tag) for tag in tags]
     try:
-        row: Floats = np.array(readings, dtype=np.float64, ndmin=2)
+        row = np.array(readings, dtype=np.float64, ndmin=2)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"Each reading must be a number, or None if missing: {error}.") from None
     if row.shape != (1, len(tags)):
@@ -52,7 +52,7 @@ def restarted(data: ProcessData, start: float, period: float) -> tuple[Floats, L
     """The clock and labs of untimed data, moved to begin at `start`."""
 
     def moved(times: Floats) -> Floats:
-        return start + (times - data.clock[0]) * period
+        return start + (times - float(data.clock[0])) * period
 
     labs = data.reports
     # A sample from before these rows has no row to pair with any more.
