@@ -1,6 +1,6 @@
 """Reading and aligning exports, against pandas; and the memory that a year of rows takes.
 
-python benches/reader.py FOLDER [wide|long|memory ...] [--rows N] [--tags N] [--dates iso|us]
+python -m benches.reader FOLDER [wide|long|memory ...] [--rows N] [--tags N] [--dates iso|us]
 
 The files are written to FOLDER once. At the default size they take 1.2 GB for each form of date.
 """
@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
-from timing import best_times, report
 
 import softcore
+from benches.timing import best_times, report
 
 DATES = {"iso": "%Y-%m-%d %H:%M:%S", "us": "%m/%d/%Y %I:%M:%S %p"}
 PEAK = """
