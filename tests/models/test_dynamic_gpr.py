@@ -73,7 +73,7 @@ def test_the_filter_matches_the_reference(seed, order, delay):
     assert_allclose(frozen, reference.filtered(sensor.model_, X[:20], [np.nan] * 20), atol=1e-5)
 
 
-@pytest.mark.parametrize(("noise", "share"), [(0.0, 0.5), (0.04, 0.8)])
+@pytest.mark.parametrize(("noise", "share"), [(0.0, 0.5), (0.04, 0.9)])
 def test_beats_a_static_gp_on_unseen_batches(noise, share):
     data, truth = fermenter(5, lab_noise=noise), fermenter(5, lab_every=1, lab_noise=0).y
     dynamic = replay_batches(SoftSensor(DynamicGPR(max_order=2)), data)
