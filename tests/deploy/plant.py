@@ -28,9 +28,10 @@ def feed(data):
         (time, 0, {"time": spelt(time), "tags": dict(zip(data.tags, row, strict=True))})
         for time, row in zip(data.time.tolist(), data.X.tolist(), strict=True)
     ]
+    labs = (data.labs[name].to_numpy().tolist() for name in ("sampled_at", "reported_at", "value"))
     events += [
-        (lab["reported_at"], 1, {"sampled_at": spelt(lab["sampled_at"]), "lab": lab["value"]})
-        for lab in data.labs.iter_rows(named=True)
+        (reported, 1, {"sampled_at": spelt(sampled), "lab": value})
+        for sampled, reported, value in zip(*labs, strict=True)
     ]
     return [message for *_, message in sorted(events, key=lambda event: event[:2])]
 

@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from softcore._arrays import Bools, Floats, Ids, Ints
-from softcore.data.clock import as_times, from_clock, has_zone, moment_on, span, spell, to_clock
+from softcore.data.clock import as_times, from_clock, has_zone, span, spell, to_clock
 from softcore.data.labels import as_labels, label_id, label_ids, run_starts
 from softcore.data.labs import Labs, late_by_rows, pair
+from softcore.data.zones import meanings
 
 if TYPE_CHECKING:
     import polars as pl
@@ -138,7 +139,7 @@ class ProcessData:
         import polars as pl
 
         labs = self.reports[np.lexsort((self.reports.sampled, self.reports.row))]
-        columns = {
+        columns: dict[str, Any] = {
             "sampled_at": from_clock(labs.sampled, dated=self.dated),
             "reported_at": from_clock(labs.reported, dated=self.dated),
             "value": labs.value,
@@ -146,8 +147,10 @@ class ProcessData:
         }
         if self.batch is not None:
             label_of = {label_id(label): label for label in self.batches}
-            return pl.DataFrame(columns | {"batch": list(map(label_of.get, labs.batch.tolist()))})
-        return pl.DataFrame(columns)
+            columns["batch"] = list(map(label_of.get, labs.batch.tolist()))
+        # Without their zone, a sensor would take these for times on the plant's clocks.
+        in_utc = pl.col(pl.Datetime).dt.replace_time_zone("UTC" if self.timezone else None)
+        return pl.DataFrame(columns).with_columns(in_utc)
 
     def known_labs(self) -> Labs:
         """What a model may train on: each sample's last report by the final row, in order."""
@@ -157,7 +160,8 @@ class ProcessData:
         """The rows before `at`, and the rest. `at` is a row, a fraction or a timestamp.
 
         Labs are split by report time: one drawn in the first part and reported in the second
-        belongs to the second.
+        belongs to the second. A timestamp with no offset is in the plant's zone, but a NumPy
+        datetime64 is as `time` holds it.
         """
         row = self._row_at(at)
         if not 0 < row < len(self):
@@ -197,7 +201,8 @@ class ProcessData:
             return int(float(at) * len(self) + 1e-9)
         if (np.diff(self.clock) <= 0).any():
             raise ValueError("The time restarts with each batch: split at a row or a fraction.")
-        return int(np.searchsorted(self.clock, moment_on(at, dated=self.dated)))
+        moment = meanings(at, dated=self.dated, timezone=self.timezone).by(np.inf)
+        return int(np.searchsorted(self.clock, moment))
 
     def _check_order(self) -> None:
         starts = run_starts(self.batch_ids)

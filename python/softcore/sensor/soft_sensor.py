@@ -11,9 +11,10 @@ from softcore import _core, models
 from softcore._arrays import Codes, Floats
 from softcore._validation import number
 from softcore.data import ProcessData
-from softcore.data.clock import from_clock, moment_on, span, spell
+from softcore.data.clock import from_clock, span, spell
 from softcore.data.labels import label_id, label_ids, run_starts
 from softcore.data.labs import Labs
+from softcore.data.zones import Meanings, meanings
 from softcore.sensor import handover, model_file, plug, status
 from softcore.sensor.explain.display import DisplayedSensor
 from softcore.sensor.fitting import stand_up
@@ -141,10 +142,12 @@ class SoftSensor(DisplayedSensor):
         """Take in the next row, and estimate the lab result for it.
 
         `tags` is a mapping, or a sequence in the order of `self.tags`; None or NaN is a missing
-        reading. Without `batch` or `grade`, those of the last row go on.
+        reading. Without `batch` or `grade`, those of the last row go on. A `time` with no offset
+        is in the plant's zone, but a NumPy datetime64 is as `ProcessData.time` holds it.
         """
         last_time, last_batch = self._loop.last()
-        at, readings = moment_on(time, dated=self.dated_), handover.matched_row(tags, self.tags_)
+        at = self._meanings(time).of_row(last_time, self.max_gap_ * self.period_)
+        readings = handover.matched_row(tags, self.tags_)
         batch_id = last_batch if batch is None else label_id(batch)
         self._check_follows(at, batch_id)
         grade = self._grade if grade is None else grade
@@ -170,12 +173,12 @@ class SoftSensor(DisplayedSensor):
         An implausible result is held until the next confirms it, unless `force` is set.
         """
         engine, value = self._loop, number(value, "A lab result", -1e150, 1e150)
-        at = moment_on(sampled_at, dated=self.dated_)
+        at = self._sample_time(sampled_at)
         return status.OUTCOMES[engine.add_lab(at, label_id(batch), value, bool(force))]
 
     def withdraw_lab(self, sampled_at: Any, *, batch: Any = None) -> LabOutcome:
         """Go on as if the result for this sample had never come."""
-        engine, at = self._loop, moment_on(sampled_at, dated=self.dated_)
+        engine, at = self._loop, self._sample_time(sampled_at)
         return status.OUTCOMES[engine.withdraw_lab(at, label_id(batch))]
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -188,6 +191,12 @@ class SoftSensor(DisplayedSensor):
         if "_engine" not in vars(self):
             check_is_fitted(self)
         return self._engine
+
+    def _meanings(self, time: Any) -> Meanings:
+        return meanings(time, dated=self.dated_, timezone=self.timezone_)
+
+    def _sample_time(self, sampled_at: Any) -> float:
+        return self._meanings(sampled_at).by(self._engine.last()[0] + self.period_)
 
     def _column(self, grade: NDArray[Any] | None) -> plug.Predict | None:
         if plug.is_learner(self.model_):
