@@ -93,7 +93,7 @@ class FusedNetworks(NetworkRegressor):
         """The fused estimate, shape (rows,)."""
         members = self.predict_members(X)
         # Taken about one member, so that members which agree give exactly their value.
-        fused: Floats = members[:, 0] + (members - members[:, :1]) @ self.weights_
+        fused: Floats = members[:, 0] + ((members - members[:, :1]) * self.weights_).sum(axis=1)
         return fused
 
     def predict_members(self, X: Any) -> Floats:

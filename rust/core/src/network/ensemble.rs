@@ -159,8 +159,12 @@ fn outputs(
             return;
         }
         let rows = out.len() / networks.len();
-        let inputs = inputs_of(z.slice(s![block * BLOCK..block * BLOCK + rows, ..]));
-        let mut pass = Pass::new(shape, rows);
+        // Whole vectors, so that a row is rounded the same way however many follow it.
+        let mut padded = Array2::zeros((crate::simd::padded(rows), z.ncols()));
+        padded
+            .slice_mut(s![..rows, ..])
+            .assign(&z.slice(s![block * BLOCK.., ..]).slice(s![..rows, ..]));
+        let (inputs, mut pass) = (inputs_of(padded.view()), Pass::new(shape, padded.nrows()));
         for (member, weights) in networks.iter().enumerate() {
             pass.run(shape, weights, &inputs);
             let column = out.iter_mut().skip(member).step_by(networks.len());
