@@ -80,7 +80,10 @@ OUTCOMES = (
     LabOutcome("held", "A slipped decimal point or sign would explain it."),
     LabOutcome("held", "It is far from both the estimate and the last accepted lab."),
     LabOutcome("accepted", "The sensor already had it, so nothing changed."),
-    LabOutcome("refused", "It is older than the rows that the sensor holds (max_lab_age)."),
+    LabOutcome(
+        "refused",
+        "It is older than the rows that the sensor holds (max_lab_age), or its batch is unknown.",
+    ),
     LabOutcome("refused", "There is no recent tag row at or before its sample time."),
     LabOutcome("withdrawn", "The sensor goes on without it."),
     LabOutcome("refused", "The sensor has no lab with that sample time."),

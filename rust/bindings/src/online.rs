@@ -195,8 +195,8 @@ impl Engine {
         job::brief(py, || self.0.add_lab(sampled, batch, value, force)).map(|outcome| outcome as u8)
     }
 
-    fn withdraw_lab(&mut self, sampled: f64, batch: u64) -> u8 {
-        self.0.withdraw_lab(sampled, batch) as u8
+    fn withdraw_lab(&mut self, py: Python, sampled: f64, batch: u64) -> PyResult<u8> {
+        job::brief(py, || self.0.withdraw_lab(sampled, batch)).map(|outcome| outcome as u8)
     }
 
     /// The last row's time and batch.

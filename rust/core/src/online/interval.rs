@@ -15,16 +15,28 @@ const FADE: f64 = 0.8;
 const FEEDBACK: f64 = 0.35;
 /// The share of that widening that lasts from one lab to the next.
 const LASTING: f64 = 0.99;
+/// With fewer errors than this, the interval reaches at least [`WIDE`] stds of the history's labs.
+const FEWEST_ERRORS: usize = 3;
+const WIDE: f64 = 4.0;
 
-/// How many of the model's stds the interval reaches to each side, if any errors have been seen.
-pub fn multiplier(ledger: &Ledger) -> Option<f64> {
+/// The half-width for each std of the model's. `spread` is that of the history's labs.
+pub fn half_width(ledger: &Ledger, spread: f64) -> impl Fn(f64) -> f64 + use<> {
     let misses = ledger.recent().map(|entry| entry.miss).filter(|miss| miss.issued.is_finite());
-    let (mut sizes, outside): (Vec<f64>, Vec<bool>) =
+    let (sizes, outside): (Vec<f64>, Vec<bool>) =
         misses.map(|miss| (miss.issued.abs(), miss.outside)).unzip();
+    let least = spread * if sizes.len() < FEWEST_ERRORS { WIDE } else { 1e-6 };
+    let multiplier = multiplier(sizes, &outside).unwrap_or(0.0);
+    move |std| least.max(multiplier * std)
+}
+
+/// How many of the model's stds the interval reaches to each side, given errors of these `sizes`,
+/// latest first, and which of them fell `outside` their intervals.
+fn multiplier(mut sizes: Vec<f64>, outside: &[bool]) -> Option<f64> {
     let count = sizes.len() as f64;
     let usual = sizes.iter().sum::<f64>() / count;
     let lately = sizes.iter().rev().fold(usual, |level, size| FADE * level + (1.0 - FADE) * size);
-    let normal = usual * (NORMAL_REACH + 1.0 / count);
+    // As Student's t does, for a mean that is itself unsure.
+    let normal = usual * (NORMAL_REACH + 1.0 / count + 8.0 / count.powi(2));
     let ranked = quantile(&mut sizes, LEVEL)?;
     let reach = (count * ranked + NORMAL_WEIGHT * normal) / (count + NORMAL_WEIGHT);
     // A quantile of a hundred labs is slow to notice that the plant has changed.

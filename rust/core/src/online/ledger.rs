@@ -2,6 +2,7 @@
 //! read from here, so a late, corrected or withdrawn lab leaves no other trace.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -96,6 +97,15 @@ impl Ledger {
     /// The accepted labs among the last hundred, latest first.
     pub fn recent(&self) -> impl Iterator<Item = &Entry> + Clone {
         self.entries.iter().rev().take(RECENT).filter(|entry| !entry.outcome.is_held())
+    }
+
+    /// The entries that were accepted as one step with that at `index`; else that one alone.
+    pub fn step_around(&self, index: usize) -> Range<usize> {
+        let in_step = |at| self.entries.get(at).is_some_and(|entry| entry.outcome == Outcome::Step);
+        let joined = |at| in_step(at - 1) && in_step(at) && self.entries[at].lab.step == 0.0;
+        let start = (1..=index).rev().find(|&at| !joined(at)).unwrap_or(0);
+        let after = (index + 1..).take_while(|&at| joined(at)).count();
+        start..index + 1 + after
     }
 
     pub fn bias(&self) -> f64 {

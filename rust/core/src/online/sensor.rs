@@ -175,7 +175,7 @@ impl Sensor {
         if let Some(learner) = &mut self.learner {
             learner.model().estimate(&self.tape, rows.clone(), &mut guesses);
         }
-        let (bias, multiplier) = (self.ledger.bias(), interval::multiplier(&self.ledger));
+        let (bias, reach) = (self.ledger.bias(), interval::half_width(&self.ledger, self.spread));
         let usable = self.health.usable().max(1) as f64;
         for (row, guess) in rows.zip(guesses) {
             let faults = out.faults.row(out.value.len());
@@ -187,8 +187,7 @@ impl Sensor {
             let (filled, suspect) =
                 (filled as f64 / usable, faults.iter().any(|&fault| fault != 0));
             let std = guess.std.max(f64::MIN_POSITIVE.sqrt()) * (1.0 + 2.0 * filled);
-            let half_width = multiplier.map_or(4.0 * self.spread, |multiplier| multiplier * std);
-            let half_width = half_width.max(1e-6 * self.spread);
+            let half_width = reach(std);
             let issued = Guess { mean: guess.mean + bias, std };
             self.records.push(Record { guess, issued, half_width });
             out.value.push(issued.mean);

@@ -21,17 +21,17 @@ impl Sensor {
     }
 
     /// Goes on as if the result for this sample had never come.
-    pub fn withdraw_lab(&mut self, sampled: f64, batch: u64) -> Outcome {
+    pub fn withdraw_lab(&mut self, sampled: f64, batch: u64) -> Result<Outcome> {
         let was_pending = self.drop_pending(sampled, batch);
-        match self.place(sampled, batch).map(|lab| self.ledger.find(lab.at, self.rounding())) {
+        Ok(match self.place(sampled, batch).map(|lab| self.ledger.find(lab.at, self.rounding())) {
             Ok(Ok(index)) => {
-                self.remove(index);
+                self.remove(index, &Monitor::default())?;
                 Outcome::Withdrawn
             }
             _ if was_pending => Outcome::Withdrawn,
             Err(Outcome::TooOld) => Outcome::TooOld,
             _ => Outcome::Unknown,
-        }
+        })
     }
 
     pub(super) fn receive(
@@ -52,7 +52,7 @@ impl Sensor {
                 } else if known.lab.value == lab.value && !force {
                     return Ok(known.outcome);
                 }
-                self.remove(index);
+                self.remove(index, monitor)?;
                 index
             }
             Err(index) => index,
@@ -62,6 +62,10 @@ impl Sensor {
         }
         let mut entry = self.judged(lab, report.sampled, index);
         if force {
+            // The user's word stands in for the next lab's.
+            if entry.outcome.is_held() && index == self.ledger.entries.len() {
+                entry.lab.step = entry.miss.error;
+            }
             entry.outcome = Outcome::Forced;
         }
         self.ledger.entries.insert(index, entry);
@@ -72,25 +76,41 @@ impl Sensor {
         Ok(outcome)
     }
 
-    /// Teaches the model the new entry at `index`, and any held ones that it confirms. Returns
-    /// the first entry that changed.
+    /// Teaches the model the new entry at `index`, and any step that it confirms. Returns the
+    /// first entry that changed.
     fn take_in(&mut self, index: usize, monitor: &Monitor) -> Result<usize> {
-        let (horizon, step) = (self.horizon(), gate::step_start(&self.ledger, index));
-        let (first, mut stepped) = (step.unwrap_or(index), false);
-        for (at, entry) in (first..).zip(self.ledger.entries.range_mut(first..=index)) {
-            let held = entry.outcome.is_held();
-            if step.is_some() && (at == index || (held && entry.lab.at >= horizon)) {
-                entry.outcome = Outcome::Step;
-                entry.lab.step = if stepped { 0.0 } else { entry.miss.error };
-                stepped = true;
-            } else if held || at < index {
-                continue;
-            }
-            if let Some(learner) = &mut self.learner {
-                learner.model().learn(&self.tape, &entry.lab, monitor)?;
-            }
+        let Some(first) = gate::step_start(&self.ledger, index, self.spread) else {
+            return self.learn(index, monitor).map(|()| index);
+        };
+        let first = first.max(self.first_in_reach());
+        (first..index).rev().for_each(|at| self.forget(at));
+        for at in first..=index {
+            let entry = &mut self.ledger.entries[at];
+            entry.outcome = Outcome::Step;
+            entry.lab.step = if at == first { entry.miss.error } else { 0.0 };
+            self.learn(at, monitor)?;
         }
         Ok(first)
+    }
+
+    /// The first entry whose rows are still held.
+    fn first_in_reach(&self) -> usize {
+        let horizon = self.horizon();
+        self.ledger.entries.partition_point(|entry| entry.lab.at < horizon)
+    }
+
+    /// Gives the model an entry, unless that is held.
+    fn learn(&mut self, index: usize, monitor: &Monitor) -> Result<()> {
+        let entry = &self.ledger.entries[index];
+        let learner = self.learner.as_mut().filter(|_| !entry.outcome.is_held());
+        learner.map_or(Ok(()), |learner| learner.model().learn(&self.tape, &entry.lab, monitor))
+    }
+
+    fn forget(&mut self, index: usize) {
+        let entry = &self.ledger.entries[index];
+        if let Some(learner) = self.learner.as_mut().filter(|_| !entry.outcome.is_held()) {
+            learner.model().forget(&self.tape, &entry.lab);
+        }
     }
 
     /// A lab with the gate's view of it, to go into the ledger at `index`.
@@ -139,12 +159,27 @@ impl Sensor {
         }
     }
 
-    fn remove(&mut self, index: usize) {
-        let entry = self.ledger.entries.remove(index).expect("an index that was just found");
-        if let Some(learner) = self.learner.as_mut().filter(|_| !entry.outcome.is_held()) {
-            learner.model().forget(&self.tape, &entry.lab);
+    fn remove(&mut self, index: usize, monitor: &Monitor) -> Result<()> {
+        let step = self.ledger.step_around(index);
+        let first = step.start.max(self.first_in_reach()).min(index);
+        let borne_out = step.end < self.ledger.entries.len();
+        (first..step.end).rev().for_each(|at| self.forget(at));
+        self.ledger.entries.remove(index);
+        // The rest of its step is in doubt again, unless there are later labs.
+        for at in first..step.end - 1 {
+            let Entry { lab, miss, .. } = self.ledger.entries[at];
+            let (expected, std) = (lab.value - miss.error, miss.error / miss.surprise);
+            let outcome = match borne_out {
+                true => Outcome::Step,
+                false => gate::judge(&self.ledger, at, lab.value, expected, std),
+            };
+            let entry = &mut self.ledger.entries[at];
+            entry.outcome = outcome;
+            entry.lab.step = if borne_out && at == step.start { miss.error } else { 0.0 };
+            self.learn(at, monitor)?;
         }
-        self.ledger.rebias_from(index);
+        self.ledger.rebias_from(first);
+        Ok(())
     }
 
     fn drop_pending(&mut self, sampled: f64, batch: u64) -> bool {
