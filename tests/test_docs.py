@@ -58,6 +58,10 @@ def test_the_tutorial_goes_from_two_files_to_a_running_sensor(capfd):
     assert "FC105 reboiler steam" in Path("coefficients.csv").read_text()
 
 
+def test_the_sensors_page_holds_a_typo():
+    assert run("docs/sensor.md", "python")["outcome"].held
+
+
 def test_a_row_model_is_cross_validated_without_a_sensor(capsys):
     run("docs/choosing.md", "python")
     assert len(re.findall(r"\d\.\d+", capsys.readouterr().out)) == 3
