@@ -58,7 +58,7 @@ impl Drift {
         Ok(influence)
     }
 
-    fn leading(&self) -> &super::Parameters {
+    pub(super) fn leading(&self) -> &super::Parameters {
         &self.committees[0][0].parameters
     }
 

@@ -12,6 +12,8 @@ use crate::{Monitor, Result, parallel};
 
 /// A tag that has been out for this many lab spacings is dropped from the model until it is back.
 const LONG_OUTAGE: f64 = 2.0;
+/// A tag that counts for less than this is not worth a new tuning: filling it in does as well.
+const LEAST_SHARE: f64 = 0.02;
 
 impl Drift {
     /// Takes over the blend's errors from a trial on the same history.
@@ -107,9 +109,13 @@ impl Model for Drift {
 
     fn note_outages(&mut self, outages: &[f64], monitor: &Monitor) -> Result<()> {
         let is_out = |&tag: &usize| outages[tag] > LONG_OUTAGE * self.spacing;
-        let mut muted: Vec<bool> = self.features.tags.iter().map(is_out).collect();
-        muted.resize(self.features.inputs(), false);
-        if muted == self.committees[0][0].parameters.muted {
+        let (leading, mut muted) = (self.leading(), self.leading().muted.clone());
+        let mut shares = None;
+        for (input, out) in self.features.tags.iter().map(is_out).enumerate() {
+            let mut share = || shares.get_or_insert_with(|| leading.metric().shares())[input];
+            muted[input] = out && (muted[input] || share() > LEAST_SHARE);
+        }
+        if muted == leading.muted {
             return Ok(());
         }
         let mut starts = self.most_probable();

@@ -37,7 +37,7 @@ impl Warp {
 
     pub fn apply(&self, lab: f64) -> f64 {
         let u = (lab - self.mean) / self.std;
-        u - self.bend * (u.hypot(WIDTH) - WIDTH)
+        u - self.bend * ((u * u + WIDTH * WIDTH).sqrt() - WIDTH)
     }
 
     /// A variance in lab units, on this scale where it is steepest.
@@ -65,7 +65,7 @@ impl Warp {
         let (mut loss, mut slope) = (0.0, 0.0);
         for (lab, alpha) in labs.iter().zip(alpha) {
             let u = (lab - self.mean) / self.std;
-            let radius = u.hypot(WIDTH);
+            let radius = (u * u + WIDTH * WIDTH).sqrt();
             let steepness = 1.0 - self.bend * u / radius;
             loss -= steepness.ln();
             slope += u / radius / steepness - alpha * (radius - WIDTH);
