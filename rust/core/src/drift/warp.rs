@@ -19,20 +19,22 @@ pub struct Warp {
     mean: f64,
     std: f64,
     bend: f64,
+    /// Whether the labs differ at all.
+    pub varies: bool,
 }
 
 impl Warp {
-    /// With no bend; and whether the labs vary at all.
-    pub fn standardising(labs: impl Iterator<Item = f64> + Clone) -> (Self, bool) {
+    /// With no bend.
+    pub fn standardising(labs: impl Iterator<Item = f64> + Clone) -> Self {
         let (mean, std) = mean_and_std(labs);
         let varies = weight(mean, std) > 0.0;
         let std = if varies { std } else { (1e-3 * mean.abs()).max(1e-6) };
-        (Self { mean, std, bend: 0.0 }, varies)
+        Self { mean, std, bend: 0.0, varies }
     }
 
-    /// `parameter` is unbounded.
+    /// `parameter` is unbounded. Constant labs are never bent, so that they come back exactly.
     pub fn bent(self, parameter: f64) -> Self {
-        Self { bend: MOST_BEND * parameter.tanh(), ..self }
+        Self { bend: if self.varies { MOST_BEND * parameter.tanh() } else { 0.0 }, ..self }
     }
 
     pub fn apply(&self, lab: f64) -> f64 {
