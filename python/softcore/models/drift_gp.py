@@ -97,8 +97,8 @@ class DriftGP(_Drift):
 
 
 class DriftBlend(_Drift):
-    """The default model: a nonlinear `DriftGP`, a linear one and the last lab, weighted by their
-    recent errors. Each GP is averaged over draws from its parameters' posterior.
+    """The default model: a nonlinear `DriftGP`, a linear one, the labs' mean and the last lab,
+    weighted by their recent errors. Each GP is averaged over draws from its parameters' posterior.
 
     It has the parameters and attributes of `DriftGP`, and these.
 
