@@ -29,4 +29,7 @@ def half_width(errors, outside):
     normal = usual * (2.5 + 1 / count + 8 / count**2)
     reach = (count * ranked + 30 * normal) / (count + 30)
     lately = 0.8**count * usual + 0.2 * sizes @ 0.8**age
-    return reach * max(lately / usual, 1) ** 0.75 * np.exp(0.35 * (outside - 0.045) @ 0.99**age)
+    excess = 0
+    for missed in outside:
+        excess = min(0.99 * excess + missed - 0.045, 2)
+    return reach * max(lately / usual, 1) ** 0.75 * np.exp(0.35 * excess)

@@ -337,3 +337,12 @@ def test_each_batch_is_replayed_by_a_sensor_that_never_saw_it(model, clock):
 def test_leaving_out_a_batch_needs_two(future):
     with pytest.raises(ValueError, match="at least 2"):
         softcore.replay_batches(SoftSensor(), future)
+
+
+def test_a_long_run_of_late_misses_does_not_wind_the_interval_up():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(700, 2))
+    y = X[:, 0] + 0.1 * random.normal(size=700) + np.where(np.arange(700) < 400, 0, 1)
+    history, future = ProcessData(X, y, lab_delay=25).split(300)
+    result = SoftSensor(Ridge()).fit(history).replay(future)
+    assert (result.upper - result.value).max() < 15 * abs(result.value - future.y).max()

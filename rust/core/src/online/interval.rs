@@ -15,6 +15,8 @@ const FADE: f64 = 0.8;
 const FEEDBACK: f64 = 0.35;
 /// The share of that widening that lasts from one lab to the next.
 const LASTING: f64 = 0.99;
+/// Late labs miss in long runs, which would wind the widening up without end. This lets it double.
+const MOST_EXCESS: f64 = 2.0;
 /// With fewer errors than this, the interval reaches at least [`WIDE`] stds of the history's labs.
 const FEWEST_ERRORS: usize = 3;
 const WIDE: f64 = 4.0;
@@ -41,7 +43,8 @@ fn multiplier(mut sizes: Vec<f64>, outside: &[bool]) -> Option<f64> {
     let reach = (count * ranked + NORMAL_WEIGHT * normal) / (count + NORMAL_WEIGHT);
     // A quantile of a hundred labs is slow to notice that the plant has changed.
     let change = if lately > usual { (lately / usual).powf(0.75) } else { 1.0 };
-    let excess =
-        |sum: f64, &outside: &bool| LASTING * sum + f64::from(u8::from(outside)) - (1.0 - LEVEL);
+    let excess = |sum: f64, &outside: &bool| {
+        (LASTING * sum + f64::from(u8::from(outside)) - (1.0 - LEVEL)).min(MOST_EXCESS)
+    };
     Some(reach * change * (FEEDBACK * outside.iter().rev().fold(0.0, excess)).exp())
 }
