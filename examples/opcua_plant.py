@@ -64,7 +64,9 @@ async def start_server(url, folder, tags):
     outputs = {"Estimate": 0.0, "Lower": 0.0, "Upper": 0.0, "Reasons": ""}
     inputs = dict.fromkeys(["Lab", *tags], math.nan) | {"Clock": datetime.now(UTC)}
     for name, value in (inputs | outputs).items():
-        nodes[name] = await server.nodes.objects.add_variable(ua.NodeId(name, index), name, value)
+        nodes[name] = await server.nodes.objects.add_variable_with_id(
+            ua.NodeId(name, index), ua.QualifiedName(name, index), ua.Variant.from_python(value)
+        )
         await nodes[name].set_writable(name in outputs)
     return server, nodes
 
@@ -73,7 +75,9 @@ async def play(future, rows, nodes):
     """Put each row and lab on the nodes in its turn, and show what the sensor writes back."""
 
     async def put(name, value, time):
-        await nodes[name].write_value(ua.DataValue(ua.Variant(value), SourceTimestamp=time))
+        await nodes[name].write_data_value(
+            ua.DataValue(ua.Variant.from_python(value), SourceTimestamp=time)
+        )
 
     labs = future.labs.sort("reported_at").to_dicts()
     for time, readings in zip(future.time[:rows].tolist(), future.X.tolist(), strict=False):

@@ -9,7 +9,7 @@ permissions:
   contents: read
 
 jobs:
-  # One abi3 wheel for each platform serves Python 3.11 and later.
+  # One abi3 wheel for each platform serves Python 3.14 and later.
   wheel:
     strategy:
       fail-fast: false
@@ -20,7 +20,7 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version: "3.14"
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --locked --out dist

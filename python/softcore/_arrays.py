@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
-Ids = NDArray[np.uint64]
-Codes = NDArray[np.uint8]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.int64]
+type Bools = NDArray[np.bool_]
+type Ids = NDArray[np.uint64]
+type Codes = NDArray[np.uint8]
 
 
 def floats(values: Any) -> Floats:

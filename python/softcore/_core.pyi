@@ -1,9 +1,9 @@
 from collections.abc import Callable
-from typing import Any, Self, TypeAlias, final
+from typing import Any, Self, final
 
 from softcore._arrays import Bools, Codes, Floats, Ids, Ints
 
-_Rows: TypeAlias = tuple[Floats, Floats, Ids, Ids]
+type _Rows = tuple[Floats, Floats, Ids, Ids]
 
 # convert
 
@@ -18,7 +18,7 @@ class PanicException(BaseException): ...
 
 # kernel
 
-_Kernel: TypeAlias = tuple[float, float, int]
+type _Kernel = tuple[float, float, int]
 
 def kernel_matrix(kernel: _Kernel, x: Floats, y: Floats | None, out: Floats) -> None: ...
 def predict_expansion(
@@ -31,7 +31,7 @@ def predict_expansion(
 
 # lssvr, ols
 
-_Swarm: TypeAlias = tuple[int, int, int]
+type _Swarm = tuple[int, int, int]
 
 def fit_lssvr(
     x: Floats, y: Floats, sigma: float | None, c: float | None, max_rows: int, swarm: _Swarm
@@ -48,10 +48,10 @@ def minimise(
 
 # pls
 
-_Linear: TypeAlias = tuple[Floats, Floats]
-_Delays: TypeAlias = list[tuple[int, int]]
-_Structure: TypeAlias = tuple[_Delays, int, int]
-_Local: TypeAlias = tuple[Floats, int, float]
+type _Linear = tuple[Floats, Floats]
+type _Delays = list[tuple[int, int]]
+type _Structure = tuple[_Delays, int, int]
+type _Local = tuple[Floats, int, float]
 
 def pls_fit(
     x: Floats, y: Floats, components: int | None, scale: bool, nipals: bool
@@ -87,7 +87,7 @@ class History:
 @final
 class Learner: ...
 
-_Predict: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
+type _Predict = Callable[[Floats], tuple[Floats, Floats]]
 
 @final
 class Engine:
@@ -119,7 +119,7 @@ def column_moments(x: Floats) -> tuple[list[float], list[float]]: ...
 
 # kpca
 
-_Scaler: TypeAlias = tuple[Floats, Floats]
+type _Scaler = tuple[Floats, Floats]
 
 def kpca_centres(
     x: Floats, scale: bool, max_rows: int, seed: int
@@ -134,8 +134,8 @@ def kpca_scores(
 
 # network
 
-_NetworkPlan: TypeAlias = tuple[int, int, bool, float, float, int, int | None, float | None, int]
-_GridCell: TypeAlias = tuple[float, int, int, int, float]
+type _NetworkPlan = tuple[int, int, bool, float, float, int, int | None, float | None, int]
+type _GridCell = tuple[float, int, int, int, float]
 
 def network_search(
     data: tuple[Floats, Floats],
@@ -154,7 +154,7 @@ def per_grade_learner(fallback: Learner, own: dict[int, Learner]) -> Learner: ..
 
 # gp
 
-_Gp: TypeAlias = dict[str, Any]
+type _Gp = dict[str, Any]
 
 def gp_fit(
     x: Floats, y: Floats, start: list[float] | None, max_steps: int
@@ -169,7 +169,7 @@ def select_tags(x: Floats, y: Floats | None, count: int | None) -> list[int]: ..
 
 # dynamic_gpr
 
-_DynamicGpr: TypeAlias = tuple[bool, list[int], dict[str, float], _Gp, _Gp | None]
+type _DynamicGpr = tuple[bool, list[int], dict[str, float], _Gp, _Gp | None]
 
 def dynamic_gpr_fit(history: History, search: dict[str, Any]) -> dict[str, Any]: ...
 def dynamic_gpr_predict(model: _DynamicGpr, history: History) -> list[Floats]: ...

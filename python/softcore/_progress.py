@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-Listener = Callable[[str, int, int, float], None]
+type Listener = Callable[[str, int, int, float], None]
 
 # The core reads this variable when a long job starts.
 listener: ContextVar[Listener | None] = ContextVar("softcore_progress", default=None)

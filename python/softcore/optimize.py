@@ -77,7 +77,7 @@ def _minimise(func: Callable[[Floats], float], settings: dict[str, Any]) -> Sear
 def _one_number(result: Any) -> float:
     try:
         return float(np.asarray(result).item())
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"func must return one number; got {result!r}.") from None
 
 
@@ -93,7 +93,7 @@ def _settings(
     try:
         lower, upper = np.array(bounds, dtype=np.float64).reshape(len(bounds), 2).T.tolist()
         integer = np.broadcast_to(np.asarray(integrality, dtype=bool), len(lower)).tolist()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             "Give bounds as a (lower, upper) for each variable, and integrality as None or as "
             "True or False for each."

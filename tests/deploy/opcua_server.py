@@ -53,8 +53,10 @@ class PlantServer:
         inputs |= {"batch": "", "single": 0.0, "code": 0}
         self.nodes = {}
         for name, value in (inputs | OUTPUTS).items():
-            node = await server.nodes.objects.add_variable(
-                ua.NodeId(name, index), name, value, _TYPES.get(name)
+            node = await server.nodes.objects.add_variable_with_id(
+                ua.NodeId(name, index),
+                ua.QualifiedName(name, index),
+                ua.Variant.from_python(value, _TYPES.get(name)),
             )
             await node.set_writable()
             self.nodes[name] = node
@@ -69,7 +71,7 @@ class PlantServer:
         await self.set("value", 0.0)
 
     async def set(self, name, value, time=None, status="Good"):
-        written = ua.DataValue(ua.Variant(value), ua.StatusCode(status), time)
+        written = ua.DataValue(ua.Variant.from_python(value), ua.StatusCode(status), time)
         await self.server.write_attribute_value(self.nodes[name].nodeid, written)
 
     async def get(self, name):

@@ -255,6 +255,7 @@ async def refused(server, model, edits, complaint):
         ({node("value"): node("status"), f"status = {node('status')}": ""}, "must hold one of"),
         ({node("FC202"): node("FC999")}, "no variable .*FC999"),
         ({node("FC202"): '"FC202"'}, "not a node id"),
+        ({node("FC202"): '"svr=1;ns=2;s=FC202"'}, "another server"),
         ({node("FC202"): '"nsu=urn:other;s=FC202"'}, "no namespace"),
         ({f"FC202 = {node('FC202')}": ""}, "needs FC202"),
         ({"poll": "pol"}, "no setting 'pol'"),

@@ -19,15 +19,15 @@ from tests.deploy.plant import as_lines, feed, small_plant
 
 
 def run_on_files(arguments, lines, answers):
+    state.SNAPSHOT_EVERY = 15  # so that kills also land in snapshots
     with lines.open() as sys.stdin, answers.open("w") as sys.stdout:
         main(list(map(str, arguments)))
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="forks, so as to import the numerics only once")
-def test_a_run_killed_twenty_times_gives_the_uninterrupted_answers(
-    softcore, model, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(state, "SNAPSHOT_EVERY", 15)  # so that kills also land in snapshots
+def test_a_run_killed_twenty_times_gives_the_uninterrupted_answers(softcore, model, tmp_path):
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload([__name__])
     messages = feed(small_plant(8000).split(300)[1])
     lines, out, luck = tmp_path / "lines", tmp_path / "out", random.Random(0)
     arguments = ["run", model, "--state", tmp_path / "state", "--ack"]
@@ -35,9 +35,7 @@ def test_a_run_killed_twenty_times_gives_the_uninterrupted_answers(
     for kill in range(20):
         lines.write_text(as_lines(messages[len(answers) :]))
         out.write_text("")
-        run = multiprocessing.get_context("fork").Process(
-            target=run_on_files, args=(arguments, lines, out)
-        )
+        run = processes.Process(target=run_on_files, args=(arguments, lines, out))
         run.start()
         # One kill in four lands in the start-up, and the others once it is answering.
         while kill % 4 and run.is_alive() and not out.stat().st_size:

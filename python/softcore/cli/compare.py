@@ -48,7 +48,7 @@ def compare(files: PlantFiles, models: tuple[str, ...], as_json: bool, seed: int
         click.echo(f"{name} could not be tested: {error}", err=True)
 
 
-def _print_ranking(labs: int, entries: list["Entry"]) -> None:
+def _print_ranking(labs: int, entries: list[Entry]) -> None:
     from softcore.cli.terminal import console, decision_text, grid
     from softcore.report.words import count, figure, percent
     from softcore.sensor.explain.scores import score_cells

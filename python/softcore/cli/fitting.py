@@ -55,7 +55,7 @@ def check_outputs(outputs: list[Path | None], inputs: list[str | None]) -> None:
         taken.append(path.resolve())
 
 
-def read_with_labs(files: PlantFiles) -> "ProcessData":
+def read_with_labs(files: PlantFiles) -> ProcessData:
     """The files' data, with the reader's receipt shown on standard error."""
     if "target" not in files.options:
         raise ValueError("Name the lab result to estimate, with --target NAME.")
@@ -64,14 +64,14 @@ def read_with_labs(files: PlantFiles) -> "ProcessData":
     return data
 
 
-def named_sensor(model: str, data: "ProcessData", seed: int) -> "SoftSensor":
+def named_sensor(model: str, data: ProcessData, seed: int) -> SoftSensor:
     from softcore.sensor import SoftSensor, named_model
 
     return SoftSensor(named_model(model, graded=data.grade is not None), random_state=seed)
 
 
 def fit_and_tell(
-    data: "ProcessData",
+    data: ProcessData,
     model: str,
     seed: int,
     output: Path | None,
@@ -99,7 +99,7 @@ def fit_and_tell(
     write_report(result, report)
 
 
-def write_report(result: "ReplayResult", path: Path | None) -> None:
+def write_report(result: ReplayResult, path: Path | None) -> None:
     if path:
         result.to_html(path)
         click.echo(f"Wrote the report: {path}", err=True)

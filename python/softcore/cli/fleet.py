@@ -52,5 +52,5 @@ def fleet(plant: Path, output: Path | None, jobs: int | None, scheduler: str | N
         raise click.exceptions.Exit(1)
 
 
-def _tell(outcome: "Outcome") -> None:
+def _tell(outcome: Outcome) -> None:
     click.echo(f"{outcome.sensor}: {outcome.decision}. {outcome.error}".rstrip(), err=True)

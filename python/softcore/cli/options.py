@@ -81,7 +81,7 @@ class PlantFiles:
     lab: str | None
     options: dict[str, Any]
 
-    def read(self, **defaults: Any) -> "ProcessData":
+    def read(self, **defaults: Any) -> ProcessData:
         """The files' data. `defaults` stand in for options that the user did not give."""
         from softcore.data.reader import read
 

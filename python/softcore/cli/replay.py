@@ -51,7 +51,7 @@ def replay(model: str, files: PlantFiles, output: Path | None, report: Path | No
     fitting.write_report(result, report)
 
 
-def _read(files: PlantFiles, sensor: "SoftSensor") -> "ProcessData":
+def _read(files: PlantFiles, sensor: SoftSensor) -> ProcessData:
     delay: Any = sensor.lab_delay_
     if sensor.dated_ or not sensor.timed_:
         delay = f"{delay:f}s" if sensor.dated_ else round(delay)
@@ -73,7 +73,7 @@ def _read(files: PlantFiles, sensor: "SoftSensor") -> "ProcessData":
     return data
 
 
-def _with_any_labs(files: PlantFiles, plant: dict[str, Any], labs: dict[str, Any]) -> "ProcessData":
+def _with_any_labs(files: PlantFiles, plant: dict[str, Any], labs: dict[str, Any]) -> ProcessData:
     """A lone tag file may or may not hold the target."""
     if files.lab is None and "target" not in files.options:
         data = files.read(**plant)
@@ -82,7 +82,7 @@ def _with_any_labs(files: PlantFiles, plant: dict[str, Any], labs: dict[str, Any
     return files.read(**labs | plant)
 
 
-def _columns(result: "ReplayResult") -> list[tuple[str, Any]]:
+def _columns(result: ReplayResult) -> list[tuple[str, Any]]:
     from softcore.data.spreadsheet import row_columns
 
     data, flags = result.data, result.flags.tolist()

@@ -49,7 +49,7 @@ def run(
             _follow(live, opcua, nodes, ack)
 
 
-def _follow(live: "LiveSensor", url: str, nodes: str, ack: bool) -> None:
+def _follow(live: LiveSensor, url: str, nodes: str, ack: bool) -> None:
     import asyncio
 
     from softcore.deploy.lines import publish

@@ -69,7 +69,7 @@ def pair(
     row = np.full(len(value), -1)
     groups: list[tuple[NDArray[Any] | slice, int, int]] = [(slice(None), 0, len(clock))]
     if lab_batch is not None:
-        spans = pairwise(starts)
+        spans = pairwise(starts.tolist())
         groups = [(lab_batch == batch[start], start, stop) for start, stop in spans]
     elif len(restarts) > 2:
         raise ValueError("The time restarts with each batch, so labs needs a batch column too.")

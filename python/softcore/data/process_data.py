@@ -128,10 +128,11 @@ class ProcessData:
         labs = self.reports.final()
         labs = labs[labs.row >= 0]
         counts = np.bincount(labs.row, minlength=len(self))
-        return np.bincount(labs.row, labs.value, len(self)) / np.where(counts, counts, np.nan)
+        y: Floats = np.bincount(labs.row, labs.value, len(self)) / np.where(counts, counts, np.nan)
+        return y
 
     @property
-    def labs(self) -> "pl.DataFrame":
+    def labs(self) -> pl.DataFrame:
         """Each report: `sampled_at`, `reported_at`, `value`, `row`, and `batch` if there are any.
 
         `row` is negative for a sample drawn before this part of a split.

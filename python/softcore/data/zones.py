@@ -63,5 +63,5 @@ def plant_zone(timezone: str | None, feed: str | None) -> ZoneInfo | None:
     name = feed or (None if timezone == "UTC" else timezone)
     try:
         return None if name is None else ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise ValueError(f"{name!r} is not a time zone: give one like Europe/Berlin.") from None

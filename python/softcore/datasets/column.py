@@ -23,6 +23,7 @@ _TAGS = {
 }
 _FEED, _PRESSURE, _STEAM, _TOP = 0, 3, 4, 7
 _START = np.datetime64("2025-03-03T00:00")
+_MINUTE = np.timedelta64(1, "m")
 _DAY = 1440
 
 
@@ -80,8 +81,12 @@ def distillation_column(
         readings[frozen : frozen + _DAY // 2 // period, _PRESSURE] = readings[frozen, _PRESSURE]
     return ProcessData(
         readings,
-        time=_START + np.arange(rows) * period,
-        labs={"sampled_at": _START + drawn, "reported_at": _START + reported, "value": labs},
+        time=_START + np.arange(rows) * period * _MINUTE,
+        labs={
+            "sampled_at": _START + drawn * _MINUTE,
+            "reported_at": _START + reported * _MINUTE,
+            "value": labs,
+        },
         tags=list(_TAGS),
         target="Butane %",
         notes=[f"Simulated distillation column: {rows:,} rows, {period} min apart."],

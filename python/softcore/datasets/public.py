@@ -10,7 +10,7 @@ from typing import Any
 from softcore._extras import require
 from softcore.data import ProcessData
 
-Folder = str | PathLike[str] | None
+type Folder = str | PathLike[str] | None
 
 _HOST = "https://raw.githubusercontent.com"
 _FORTUNA_FILES = "softsensors/soft-sensor-data/131742bfd332156bb02c27e8f17dcf7d50df88f8"

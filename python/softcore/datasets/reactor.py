@@ -21,6 +21,7 @@ _TAGS = (
 _METER_NOISE = np.array([0.004, 5.0, 5.0, 0.05, 0.03, 0.05, 0.05, 0.02])
 # Each grade's hydrogen setpoint, and how strongly its catalyst donor answers to hydrogen.
 _GRADES = {"raffia": (900.0, 1.0), "pipe": (550.0, 0.75), "fibre": (2200.0, 1.3)}
+_START = np.datetime64("2025-01-01T00:00")
 _STEP_MINUTES = 10
 _ROWS_PER_DAY = 24 * 60 // _STEP_MINUTES
 _CAMPAIGN_DAYS = 4
@@ -86,7 +87,7 @@ def polymer_reactor(
         X,
         y,
         lab_delay=lab_delay,
-        time=np.datetime64("2025-01-01T00:00") + np.arange(rows) * _STEP_MINUTES,
+        time=_START + np.arange(rows) * np.timedelta64(_STEP_MINUTES, "m"),
         grade=np.array(list(_GRADES))[campaign],
         tags=_TAGS,
         target="melt_index",

@@ -21,7 +21,7 @@ from softcore.deploy.fleet_index import MODEL, REPORT, Outcome, write_index
 from softcore.deploy.toml import checked, read_toml
 from softcore.sensor import SoftSensor, commission, model_file, named_model
 
-Entry = dict[str, Any]
+type Entry = dict[str, Any]
 _Fitted = tuple[Outcome, dict[str, bytes]]  # and its files, by suffix
 _OWN_KEYS = {"model": str, "parameters": dict, "seed": int}
 _KEYS = dict.fromkeys(inspect.signature(read).parameters, object) | _OWN_KEYS

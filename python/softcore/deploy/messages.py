@@ -3,8 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
-Message = dict[str, Any]
-Label = str | int | float | None
+type Message = dict[str, Any]
+type Label = str | int | float | None
 
 
 class Row(NamedTuple):
@@ -43,7 +43,7 @@ def reading(value: Any) -> float:
     """A tag's reading. Status text, like anything else that is not a number, is missing."""
     try:
         number = float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return math.nan
     return number if math.isfinite(number) else math.nan
 

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 _OPSET, _IR_VERSION = 13, 7
 
 
-def to_onnx(source: Any, *, grade: Any = None, with_bias: bool = False) -> "onnx.ModelProto":
+# Quoted, so that `inspect.signature` works without the extra.
+def to_onnx(source: Any, *, grade: Any = None, with_bias: bool = False) -> "onnx.ModelProto":  # noqa: UP037
     """A fitted model, or a sensor's, as a graph from `tags` (rows, tags) to `estimate` (rows,).
 
     `grade` picks among a `PerGrade`'s models, and `with_bias` adds a sensor's present bias.

@@ -91,7 +91,7 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
         size = self.n_features_in_ + 2
         try:
             values = floats(theta)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             values = np.empty(0)
         if values.shape != (size,) or not _core.all_within(values, _LARGEST_THETA):
             raise ValueError(

@@ -24,7 +24,7 @@ class _News(NamedTuple):
     due: Ints
     value: Floats
 
-    def where(self, which: Bools) -> "_News":
+    def where(self, which: Bools) -> _News:
         return _News(self.due[which], self.value[which])
 
     def at(self, rows: Ints, states: Floats, before: Floats | float) -> Floats:

@@ -13,7 +13,7 @@ from softcore.data import ProcessData
 from softcore.models._lagged import LaggedRegressor
 from softcore.models.per_grade import PerGrade
 
-Predict = Callable[[Floats], tuple[Floats, Floats]]
+type Predict = Callable[[Floats], tuple[Floats, Floats]]
 
 
 def seeded_clone(model: Any, random_state: Any) -> Any:

@@ -49,7 +49,8 @@ class ReplayResult:
     @cached_property
     def status(self) -> NDArray[np.str_]:
         """ "Good", "Uncertain" or "Bad" for each row."""
-        return status.STATUS[self.flags]
+        names: NDArray[np.str_] = status.STATUS[self.flags]
+        return names
 
     def reasons(self, row: int) -> tuple[str, ...]:
         """Why a row's status is not Good."""

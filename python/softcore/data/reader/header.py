@@ -10,7 +10,7 @@ from itertools import zip_longest
 from softcore.data.reader import dates, words
 from softcore.data.reader.cells import is_number
 
-Row = Sequence[str]
+type Row = Sequence[str]
 DATED = ("stamp", "date")
 _DATA = ("number", "clock", *DATED)
 _UNIT = re.compile(

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import SupportsInt
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class Receipt:
     def leave_out(self, name: str, reason: str) -> None:
         self._left_out[reason][name] = None
 
-    def count(self, what: str, number: int, first: str = "") -> None:
+    def count(self, what: str, number: SupportsInt, first: str = "") -> None:
         if number:
             self._counts[what] += int(number)
             self._first.setdefault(what, f" (first: {first})" if first else "")

@@ -35,14 +35,14 @@ class Request:
         try:
             codecs.lookup(self.encoding)
             "".encode(self.encoding)
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             raise ValueError(
                 f"encoding={self.encoding!r} is not known: try 'cp1252', 'gbk' or 'utf-16'."
             ) from None
         try:
             if self.timezone is not None:
                 pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(self.timezone)
-        except (pl.exceptions.PolarsError, TypeError):
+        except pl.exceptions.PolarsError, TypeError:
             raise ValueError(
                 f"timezone={self.timezone!r} is not known: give a name like 'Europe/Berlin'."
             ) from None

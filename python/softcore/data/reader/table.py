@@ -18,7 +18,7 @@ def decoding(source: str) -> Iterator[None]:
     """Turn a library's complaint about a damaged file into a user's error."""
     try:
         yield
-    except (KeyboardInterrupt, GeneratorExit, MemoryError, ValueError):
+    except KeyboardInterrupt, GeneratorExit, MemoryError, ValueError:
         raise
     except BaseException as error:  # a panic in Rust is no Exception
         cause = str(error).partition("\n")[0]

@@ -24,7 +24,7 @@ class Track:
     labels: dict[str, pl.Series]
     reported: Floats | None = None
 
-    def take(self, rows: Ints) -> "Track":
+    def take(self, rows: Ints) -> Track:
         return Track(
             self.source,
             self.batch,

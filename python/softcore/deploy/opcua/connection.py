@@ -50,7 +50,7 @@ async def resolved(client: Client, nodes: dict[str, str]) -> dict[str, ua.NodeId
     namespaces, ids = await client.get_namespace_array(), {}
     for name, text in nodes.items():
         node = node_id(text)
-        uri = getattr(node, "NamespaceUri", None)
+        uri = node.NamespaceUri
         if uri and uri not in namespaces:
             raise ValueError(f"The server has no namespace {uri}; it has {namespaces}.")
         index = ua.Int16(namespaces.index(uri)) if uri else node.NamespaceIndex
@@ -71,7 +71,7 @@ async def _secure(client: Client, security: Security) -> None:
         await uacrypto.load_private_key(security.private_key, security.key_password)
         names = own.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
         client.application_uri = names.get_values_for_type(x509.UniformResourceIdentifier)[0]
-    except (x509.ExtensionNotFound, IndexError):
+    except x509.ExtensionNotFound, IndexError:
         raise ValueError(f"{security.certificate} needs a URI in its subjectAltName.") from None
     except (OSError, ValueError, TypeError) as error:
         raise ValueError(

@@ -51,7 +51,7 @@ async def follow(
         try:
             async with session(url, settings.security) as client:
                 await follower.run(client)
-        except (StateError, BrokenPipeError):
+        except StateError, BrokenPipeError:
             raise
         except (OSError, ValueError, UaError) as error:
             failure = str(error) or "no answer in time"

@@ -77,11 +77,14 @@ def read_settings(path: str | PathLike[str], sensor: SoftSensor) -> Settings:
     return Settings(security, tags, inputs, outputs, status_codes, *timing)
 
 
-def node_id(text: str) -> ua.NodeId:
+def node_id(text: str) -> ua.ExpandedNodeId:
     try:
-        return ua.NodeId.from_string(text)
+        node = ua.ExpandedNodeId.from_string(text)
     except UaError:
         raise ValueError(f"{text!r} is not a node id: write one like 'ns=2;s=TI101'.") from None
+    if node.ServerIndex:
+        raise ValueError(f"{text!r} is on another server, but a sensor talks to only one.")
+    return node
 
 
 def _inputs(file: dict[str, Any], path: Path, sensor: SoftSensor) -> dict[str, str]:

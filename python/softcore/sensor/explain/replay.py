@@ -22,7 +22,7 @@ _WORST, _WORST_HELD = 8, 2
 _WARNINGS, _REASONS = 4, 2
 
 
-def report_of(result: "ReplayResult") -> Report:
+def report_of(result: ReplayResult) -> Report:
     data, verdict = result.data, result.verdict
     whole = data if result.whole is None else result.whole
     return Report(
@@ -47,7 +47,7 @@ def report_of(result: "ReplayResult") -> Report:
     )
 
 
-def _tiles(result: "ReplayResult") -> list[Tile]:
+def _tiles(result: ReplayResult) -> list[Tile]:
     verdict, scores = result.verdict, result.verdict.scores
     good = Tile("Status Good", _share(np.mean(result.flags == 0)), "of the time")
     if verdict.baseline is None:
@@ -78,7 +78,7 @@ def _contenders(verdict: Verdict) -> list[Bar]:
     ]
 
 
-def _series(result: "ReplayResult") -> Series:
+def _series(result: ReplayResult) -> Series:
     data, labs, verdict = result.data, result.scored_labs, result.verdict
     batches = run_starts(data.batch_ids)
     if len(batches) > 1:
@@ -104,7 +104,7 @@ def _series(result: "ReplayResult") -> Series:
     )
 
 
-def _worst(result: "ReplayResult") -> Table:
+def _worst(result: ReplayResult) -> Table:
     labs, verdict = result.scored_labs, result.verdict
     errors, resolution = result.value[labs.row] - labs.value, verdict.scores.rmse
     order, rows = np.argsort(-abs(errors), kind="stable"), []
@@ -123,7 +123,7 @@ def _worst(result: "ReplayResult") -> Table:
     return Table(["Sampled", "Lab", "Estimate", "Error", "Status"], rows, "lrrrl")
 
 
-def _warnings(result: "ReplayResult") -> Table:
+def _warnings(result: ReplayResult) -> Table:
     """The commonest reasons for a status other than Good."""
     flagged = result.flags != 0
     flags, faults = result.flags[flagged], result.faults[flagged]
@@ -144,7 +144,7 @@ def _share(share: float) -> str:
     return percent(share)
 
 
-def _facts(result: "ReplayResult") -> list[tuple[str, str]]:
+def _facts(result: ReplayResult) -> list[tuple[str, str]]:
     data, labs = result.data, result.scored_labs
     facts = [("Method", title_of(result.model))]
     if result.past is None:

@@ -17,7 +17,7 @@ def score_cells(scores: Scores) -> list[str]:
     return [figure(scores.rmse), r2, figure(scores.mae), figure(scores.max_error)]
 
 
-def score_table(result: "ReplayResult") -> Table:
+def score_table(result: ReplayResult) -> Table:
     verdict = result.verdict
     headings = [f"On {count(verdict.n_labs, 'lab')}", *SCORE_HEADINGS]
     contenders = {"sensor": verdict.scores, **verdict.baselines}

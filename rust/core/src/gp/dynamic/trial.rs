@@ -183,8 +183,9 @@ impl Trial {
         mut tangent: impl FnMut(usize, &[f64]) -> Tangent,
     ) -> Result<Vec<Guess>> {
         let mut run_on = |(next, belief): &mut (usize, Belief), until: usize| {
-            for row in *next..=until {
-                let Row { periods, level, .. } = self.rows[row];
+            for (row, &Row { periods, level, .. }) in
+                self.rows[..=until].iter().enumerate().skip(*next)
+            {
                 match periods {
                     Some(periods) => {
                         belief.advance(periods, &tangent(row, belief.lags()), level, noise)
