@@ -213,3 +213,12 @@ def test_a_totaliser_is_not_a_date(read):
     assert read(table([45000.5, 45010.25, 45031.5, 45033, 45080], "FQ101")).tags == ["FQ101", "A"]
     rows = [f"2024-03-13 0{hour}:00;{45000 + hour}.5" for hour in range(6)]
     assert read(table(rows, "time;Run time")).tags == ["Run time", "A"]
+
+
+@pytest.mark.parametrize("separator", "\t;|")
+@pytest.mark.parametrize(
+    "time", ["13 mars 2024, {:02} h 00 min 00 s", "{:02}:00:00 13 thg 3, 2024"]
+)
+def test_a_time_that_cannot_be_read_is_not_cut_into_tags_at_its_spaces(read, time, separator):
+    with pytest.raises(ValueError, match="'time' has times like"):
+        read(table(map(time.format, range(9))).replace(";", separator))

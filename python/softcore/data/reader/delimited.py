@@ -151,11 +151,17 @@ def _separator(lines: list[str]) -> str:
     filled = [line for line in lines if any(map(str.isdigit, line))]
     filled = [line[:2000] for line in filled[:: len(filled) // 20 + 1]]
     scores: dict[str, float] = {}
-    for separator in ("\t", ";", ",", "|", _SPACES):
+    headed = False
+    for separator in ("\t", ";", "|", ",", _SPACES):  # the later ones also occur within cells
         rows = [row for line in filled for row in _rows([line], separator, "") if len(row) > 1]
         if len(rows) * 3 >= len(filled):
             cells = [cell for row in rows for cell in row if holds_data(cell)]
-            scores[separator] = sum(map(str.isdigit, "".join(cells)))
+            top = (row for line in lines[:20] for row in _rows([line[:2000]], separator, ""))
+            widths = {len(row) for row in top if not any(map(holds_data, row))}
+            fits = bool(cells) and len(rows[-1]) in widths
+            if fits or not headed:  # it must fit a row of names, if an earlier one did
+                scores[separator] = sum(map(str.isdigit, "".join(cells)))
+            headed |= fits
     if len(scores) > 1 and _SPACES in scores:  # spaces also cut up dates and remarks
         scores[_SPACES] *= 2 / 3
     best = max(scores, key=scores.__getitem__, default="\t")
