@@ -155,6 +155,7 @@ def test_the_order_is_settled_by_the_other_file(read):
         (["2024-11-03", "2024-12-03", "13/03/2024"], {}, "swapped"),
         ([*np.arange("2020-01-01", "2021-01-01", dtype="M8[D]"), "01/02/2021"], {}, "line 368"),
         (["2024-02-28 10:00", "2024-02-28 25:00"], {}, "line 3"),
+        (["13/03/2024 9:00 fm", "13/03/2024 2:00 em"], {}, "cannot be read"),
         (["13 Brumaire 2024", "14 Brumaire 2024"], {}, "cannot be read"),
         (["2024-03-31 01:00", "2024-03-31 02:00"], {"timezone": "Europe/Berlin"}, "skipped"),
         (["2024-03-13 01:00Z", "2024-03-13 02:00"], {}, "timezone="),
@@ -222,3 +223,17 @@ def test_a_totaliser_is_not_a_date(read):
 def test_a_time_that_cannot_be_read_is_not_cut_into_tags_at_its_spaces(read, time, separator):
     with pytest.raises(ValueError, match="'time' has times like"):
         read(table(map(time.format, range(9))).replace(";", separator))
+
+
+@pytest.mark.parametrize("halves", ["SA CH", "PG PTG", "vm. nm.", "π.μ. μ.μ.", "ÖÖ ÖS", "a p"])
+def test_a_twelve_hour_clock_in_other_languages(read, halves):
+    early, late = halves.split()
+    clocks = [f"12:30 {early}", f"9:00 {early}", f"12:30 {late}", f"2:00 {late}"]
+    data = read(table(f"13/03/2024 {clock}" for clock in clocks))
+    hours = ["00:30", "09:00", "12:30", "14:00"]
+    assert_array_equal(data.time, stamps(*(f"2024-03-13T{hour}" for hour in hours)))
+
+
+@pytest.mark.parametrize("clock", ["12:30 AEST", "12:30 AT", "12:30 h", "Sa 12:30", "12:30 ACST"])
+def test_a_zone_or_a_weekday_is_not_a_half_of_the_day(read, clock):
+    assert_array_equal(read(table([f"16.03.2024 {clock}"])).time, stamps("2024-03-16T12:30"))

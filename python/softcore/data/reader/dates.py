@@ -17,14 +17,17 @@ _HOUR = 3_600_000_000  # microseconds
 _LANGUAGES = "de fr es pt it nl sv da nb fi pl cs sk hu ro tr ru uk el id"
 _AFTERNOON, _MORNING = r"p\.? ?m\.?|下午|午後|오후", r"a\.? ?m\.?|上午|午前|오전"
 _HALF = f"{_AFTERNOON}|{_MORNING}"
+# These only follow the clock: before it, "Sa" is a weekday.
+_LATE, _EARLY = r"(?:p|ch|ptg|nm|ös|μ\.?μ)\b\.?", r"(?:a|sa|pg|vm|öö|π\.?μ)\b\.?"
 # Python and polars both read this pattern, so that a cell is recognised and parsed alike.
 _STAMP = (
     rf"^(?P<date>.*?)(?:(?:^|[ t_,]+|日|[-:])(?:(?P<before>{_HALF}) ?)?"
     r"(?P<hour>[0-9]{1,3})[:h时時](?P<minute>[0-9]{2})分?"
     r"(?::?(?P<second>[0-9]{2})秒?(?:[.,:](?P<fraction>[0-9]{1,9}))?)?"
-    rf" ?(?P<after>{_HALF})? ?(?P<utc>z|utc|gmt)? ?"
+    rf" ?(?P<after>{_HALF}|{_LATE}|{_EARLY})? ?(?P<utc>z|utc|gmt)? ?"
     r"(?:(?P<sign>[-+])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-9]{2})?)?"
-    r"(?: ?[a-z]{1,5}| ?\([a-z ]+\)| ?\[[a-z/_]+\])?(?P<year> [0-9]{4})?)?$"
+    # Other short letters than a zone's or an hour's may name a half of the day.
+    r"(?: ?(?:[a-z]{3,5}|[a-z]t|h[rs]?|u)| ?\([a-z ]+\)| ?\[[a-z/_]+\])?(?P<year> [0-9]{4})?)?$"
 )
 _RESPELLINGS = [
     (r"(^|\d[ t]+)(\d\d?)[.](\d\d)[.](\d\d)([.,]\d+)?( ?[ap]m)?$", r"\1\2:\3:\4\5\6"),  # 18.00.00
@@ -120,7 +123,7 @@ def split(cells: pl.Series, *, clock: bool = False) -> pl.DataFrame:
     hour = (
         pl.when(half.is_null() | (number("hour") > 12))
         .then(number("hour"))
-        .otherwise(number("hour") % 12 + 12 * half.str.contains(_AFTERNOON))
+        .otherwise(number("hour") % 12 + 12 * half.str.contains(f"{_AFTERNOON}|{_LATE}"))
     )
     seconds = hour * 3600 + number("minute") * 60 + number("second")
     micro = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
