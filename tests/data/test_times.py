@@ -237,3 +237,8 @@ def test_a_twelve_hour_clock_in_other_languages(read, halves):
 @pytest.mark.parametrize("clock", ["12:30 AEST", "12:30 AT", "12:30 h", "Sa 12:30", "12:30 ACST"])
 def test_a_zone_or_a_weekday_is_not_a_half_of_the_day(read, clock):
     assert_array_equal(read(table([f"16.03.2024 {clock}"])).time, stamps("2024-03-16T12:30"))
+
+
+def test_a_compact_date_and_hour_is_not_unix_time(read):
+    data = read(table([2024031322, 2024031323, 2024031400]))
+    assert_array_equal(data.time, stamps("2024-03-13T22", "2024-03-13T23", "2024-03-14T00"))

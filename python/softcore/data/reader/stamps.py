@@ -16,7 +16,7 @@ from softcore.data.reader.table import Table
 _SERIAL_1970 = 25569  # a spreadsheet's number for 1970-01-01
 _EPOCH_SCALES = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 _TIME_UNIT = re.compile(r"(?:^|[\W_])(ms|s|sec|seconds?|min|minutes?|h|hrs?|hours?|d|days?)\W*$")
-_COMPACT = re.compile(r"(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?")
+_COMPACT = re.compile(r"(19|20)\d\d[01]\d[0-3]\d(\d\d){0,3}")
 _TEMPERATURE = re.compile(r"T(\W|_|s|h|min|$)")
 
 
