@@ -24,7 +24,9 @@ const LARGE_STEP: f64 = 6.0;
 const ONE_PLACE_ODDS: f64 = 0.5;
 const OTHER_SLIP_ODDS: f64 = 0.002;
 /// The chance of any one kind of slip, at a lab that has not been seen to make them.
-pub const SLIP_RATE: f64 = 0.002;
+const SLIP_RATE: f64 = 0.002;
+/// The scale, in calibrated stds, at which [`density`] has the 90th percentile that they were set by.
+const T_SCALE: f64 = 1.645 / 2.132;
 
 /// What one std of a review amounts to, in lab units. `spread` is that of the history's labs.
 pub fn calibrated_std(ledger: &Ledger, review: Guess, spread: f64) -> f64 {
@@ -40,9 +42,14 @@ fn density(error: f64) -> f64 {
     0.375 * (1.0 + error.powi(2) / 4.0).powf(-2.5)
 }
 
+/// The chance of any one kind of slip, at a lab that has made `slips` in this many results.
+pub fn slip_rate(slips: usize, results: usize) -> f64 {
+    SLIP_RATE + slips as f64 / (2 * results + 100) as f64
+}
+
 /// Whether `value` is more likely a slipped decimal point or sign than a true result.
 pub fn is_slip(value: f64, expected: f64, std: f64, rate: f64, one_sign: bool) -> bool {
-    let density = |value: f64| density((value - expected) / std);
+    let density = |value: f64| density((value - expected) / (T_SCALE * std));
     let explains = |factor: f64| {
         (value * factor - expected).abs() < SUSPECT.max(0.3 * expected.abs() / std) * std
             && rate * factor.abs().min(10.0) * density(value * factor) > density(value)
@@ -59,7 +66,7 @@ pub fn judge(ledger: &Ledger, index: usize, value: f64, expected: f64, std: f64)
     let mut earlier = ledger.entries.range(..index).rev().filter(|entry| !entry.outcome.is_held());
     let last = earlier.next().map_or(expected, |entry| entry.lab.value);
     let slips = ledger.entries.iter().filter(|entry| entry.outcome == Outcome::Slipped).count();
-    let rate = SLIP_RATE + slips as f64 / (2 * ledger.entries.len() + 100) as f64;
+    let rate = slip_rate(slips, ledger.entries.len());
     let one_sign = ledger.recent().all(|entry| entry.lab.value * expected > 0.0);
     let from_last = (value - last).abs();
     if from_last > SURPRISING * std && is_slip(value, expected, std, rate, one_sign) {
