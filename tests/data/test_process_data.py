@@ -150,3 +150,8 @@ def test_a_lab_finds_its_row_within_its_batch():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         ProcessData(**{"X": X, "y": Y, "lab_delay": 1} | arguments)
+
+
+def test_an_unknown_zone_is_refused_at_once():
+    with pytest.raises(ValueError, match="'Berlin' is not known"):
+        ProcessData(X, time=HOURS, timezone="Berlin")

@@ -242,3 +242,8 @@ def test_a_zone_or_a_weekday_is_not_a_half_of_the_day(read, clock):
 def test_a_compact_date_and_hour_is_not_unix_time(read):
     data = read(table([2024031322, 2024031323, 2024031400]))
     assert_array_equal(data.time, stamps("2024-03-13T22", "2024-03-13T23", "2024-03-14T00"))
+
+
+def test_a_zone_given_as_an_offset_can_place_later_times(read):
+    data = read(table(f"2024-03-13 {hour}:00" for hour in (10, 11, 12)), timezone="+01:00")
+    assert_array_equal(data.split("2024-03-13T12:00")[1].time, stamps("2024-03-13T11"))

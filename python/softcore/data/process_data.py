@@ -16,7 +16,7 @@ from softcore._arrays import Bools, Floats, Ids, Ints
 from softcore.data.clock import as_times, from_clock, has_zone, span, spell, to_clock
 from softcore.data.labels import as_labels, label_id, label_ids, run_starts
 from softcore.data.labs import Labs, late_by_rows, pair
-from softcore.data.zones import meanings
+from softcore.data.zones import meanings, zone_name
 
 if TYPE_CHECKING:
     import polars as pl
@@ -88,7 +88,7 @@ class ProcessData:
             raise ValueError(f"max_gap must be at least 1 period; got {max_gap!r}.")
         self.max_gap = float(max_gap)
         self.target = target or str(getattr(y, "name", None) or "y")
-        self.timezone = timezone or ("UTC" if self.dated and has_zone(time) else None)
+        self.timezone = zone_name(timezone) or ("UTC" if self.dated and has_zone(time) else None)
         self.notes = list(notes)
         self._check_order()
         if labs is not None and y is not None:

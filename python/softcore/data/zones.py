@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime, time
-from typing import Any
+from typing import Any, cast
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from softcore.data.clock import moment, moment_on
@@ -55,6 +55,21 @@ def meanings(given: Any, *, dated: bool, timezone: str | None, feed: str | None 
     if first > second:
         raise ValueError(f"Clocks in {zone} skipped {given}: check the time zone.")
     return Meanings(given, first, second)
+
+
+def zone_name(given: Any) -> str | None:
+    """A zone as the zone database spells it, so that "+01:00" is "Etc/GMT-1"."""
+    if given is None:
+        return None
+    import polars as pl
+
+    try:
+        dtype = pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(str(given)).dtype
+    except pl.exceptions.PolarsError:
+        raise ValueError(
+            f"timezone={given!r} is not known: give a name like 'Europe/Berlin'."
+        ) from None
+    return cast("pl.Datetime", dtype).time_zone
 
 
 def plant_zone(timezone: str | None, feed: str | None) -> ZoneInfo | None:

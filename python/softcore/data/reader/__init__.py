@@ -16,6 +16,7 @@ from softcore.data.reader.assembly import Assembly
 from softcore.data.reader.files import read_files
 from softcore.data.reader.receipt import Receipt
 from softcore.data.reader.request import Request, texts, texts_by_name
+from softcore.data.zones import zone_name
 
 
 def read(
@@ -93,7 +94,7 @@ def read(
         labels={role: str(name) for role, name in labels.items() if name is not None},
         missing=texts(missing),
         encoding=encoding,
-        timezone=None if timezone is None else str(timezone),
+        timezone=zone_name(timezone),
         dayfirst=dayfirst,
         decimal=decimal,
         header_row=header_row,

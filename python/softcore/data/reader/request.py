@@ -5,8 +5,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import polars as pl
-
 from softcore.data.reader import words
 
 MAX_TAGS = 10_000
@@ -38,13 +36,6 @@ class Request:
         except LookupError, TypeError:
             raise ValueError(
                 f"encoding={self.encoding!r} is not known: try 'cp1252', 'gbk' or 'utf-16'."
-            ) from None
-        try:
-            if self.timezone is not None:
-                pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(self.timezone)
-        except pl.exceptions.PolarsError, TypeError:
-            raise ValueError(
-                f"timezone={self.timezone!r} is not known: give a name like 'Europe/Berlin'."
             ) from None
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"decimal={self.decimal!r} must be '.' or ','.")
