@@ -4,6 +4,7 @@ use ndarray::Array2;
 
 use super::Drift;
 use super::likelihood::Likelihood;
+use super::panels::Panels;
 use super::process::Process;
 use crate::online::model::Guess;
 use crate::scale::mean_and_std;
@@ -43,9 +44,10 @@ impl Drift {
     pub fn influence(&self, tags: usize, monitor: &Monitor) -> Result<Array2<f64>> {
         let samples = super::latest(&self.samples, self.settings.max_labs.div_ceil(2));
         let process = Process::new(self.leading().clone(), samples, monitor)?;
+        let features = Panels::of(samples);
         let (mut squares, bands) = (vec![0.0; self.features.width()], self.features.bands());
         for probe in samples.iter().step_by(samples.len().div_ceil(PROBES)) {
-            let slopes = process.sensitivity(samples, probe);
+            let slopes = process.sensitivity(samples, &features, probe);
             squares.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += slope * slope);
         }
         let mut influence = Array2::zeros((tags, self.features.lag_bands()));

@@ -12,7 +12,7 @@ use crate::{Monitor, Result, linalg, parallel, vectorised};
 /// Columns of the covariance that one task handles.
 const TASK: usize = 64;
 /// Multiply-adds that one pair of labs is worth, for the kernel's exponentials.
-const PAIR_WORK: usize = 20;
+pub const PAIR_WORK: usize = 20;
 
 /// The covariance of some labs under one set of parameters.
 pub struct Covariance {
