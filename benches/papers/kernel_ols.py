@@ -8,6 +8,7 @@ import sys
 import numpy as np
 
 from benches.papers.polymer import TEST, TRAIN, splits
+from softcore.metrics import rmse
 from softcore.models import LSSVR, PLS, KernelOLS
 
 MODELS = {
@@ -21,14 +22,10 @@ MODELS = {
 
 def measure(model, count):
     """The training RMSE, the test RMSE and the number of terms, each for every split."""
-
-    def rmse(X, y):
-        return np.sqrt(np.mean((model.predict(X) - y) ** 2))
-
     results = []
-    for X, y, X_test, y_test in splits(count):
+    for X, y, X_test, y_test, _ in splits(count):
         terms = len(getattr(model.fit(X, y), "dual_coef_", ()))
-        results.append((rmse(X, y), rmse(X_test, y_test), terms))
+        results.append((rmse(y, model.predict(X)), rmse(y_test, model.predict(X_test)), terms))
     return np.transpose(results)
 
 
@@ -45,6 +42,8 @@ def main(count=10):
             f"| {np.median(test) / np.median(pls) - 1:+.1%} | {np.max(test / pls) - 1:+.1%} "
             f"| {f'{np.median(terms):g}' if terms.any() else ''} |"
         )
+    last_lab = np.median([rmse(split.y_test, split.last_lab) for split in splits(count)])
+    print(f"| Last lab | | {last_lab:.3f} | {last_lab / np.median(pls) - 1:+.1%} | | |")
     print("\nOn its own plant the paper ranks mixed-kernel OLS (29 terms) ahead of both")
     print("Gaussian OLS (16 terms) and PLS, in training and in testing.")
 

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 from sklearn.pipeline import make_pipeline
 
-from benches.papers.polymer import TEST, TRAIN, splits
+from benches.papers.polymer import TEST, TRAIN, Split, splits
 from softcore.datasets import polymer_reactor
 from softcore.metrics import mae, mre, relative_rmse, rmse
 from softcore.models import BaggedNetworks, KernelPCA, KPCABagging, LMNetwork
@@ -26,12 +26,8 @@ MODELS = {
     "`BaggedNetworks()`": BaggedNetworks(),
     "`KPCABagging(early_stopping=True)`": KPCABagging(early_stopping=True),
     "`KPCABagging()`": KPCABagging(),
+    "Last lab": None,
 }
-
-
-def small_splits(count):
-    for X, y, X_test, y_test in splits(count):
-        yield X[:PAPER_TRAIN], y[:PAPER_TRAIN], X_test[:PAPER_TEST], y_test[:PAPER_TEST]
 
 
 def reactor_splits(count):
@@ -41,16 +37,17 @@ def reactor_splits(count):
         grade, rows = np.unique(data.grade)[seed % 3], np.arange(len(data))
         twelve_hours_ago = np.maximum(rows - 72, 0)
         lined_out = (data.grade == grade) & (data.grade[twelve_hours_ago] == grade)
-        rows = rows[lined_out & np.isfinite(data.y)]
-        train, test = rows[:PAPER_TRAIN], rows[PAPER_TRAIN : PAPER_TRAIN + PAPER_TEST]
-        yield data.X[train], np.log(data.y[train]), data.X[test], np.log(data.y[test])
+        drawn = np.isfinite(data.y)
+        labs = np.flatnonzero(lined_out[drawn])
+        train, test = labs[:PAPER_TRAIN], labs[PAPER_TRAIN : PAPER_TRAIN + PAPER_TEST]
+        yield Split.of(data.X[drawn], np.log(data.y[drawn]), train, test)
 
 
 def measure(model, cases):
     """Median scores: RMSE of the log that is modelled, and the paper's three of the melt index."""
     results = []
-    for X, y, X_test, y_test in cases:
-        estimate = model.fit(X, y).predict(X_test)
+    for X, y, X_test, y_test, last_lab in cases:
+        estimate = last_lab if model is None else model.fit(X, y).predict(X_test)
         # An overfitted network's estimate can overflow once the log is undone.
         melt_index = np.exp(y_test), np.exp(estimate.clip(-30, 30))
         papers = [metric(*melt_index) for metric in (mre, mae, relative_rmse)]
@@ -74,7 +71,7 @@ def table(title, cases):
 def main(count=50):
     sizes = f"{PAPER_TRAIN} rows to train and {PAPER_TEST} to test"
     table(f"Public reactor, {TRAIN} rows to train and {TEST} to test", list(splits(count)))
-    table(f"Public reactor, {sizes}", list(small_splits(count)))
+    table(f"Public reactor, {sizes}", list(splits(count, PAPER_TRAIN, PAPER_TEST)))
     table(f"Simulated reactor, one grade at a time, {sizes}", list(reactor_splits(count)))
     print("On its own plant's three grades the paper's MRE for C is 0.47, 0.63 and 0.40 of A's.")
 
