@@ -247,3 +247,24 @@ def test_a_compact_date_and_hour_is_not_unix_time(read):
 def test_a_zone_given_as_an_offset_can_place_later_times(read):
     data = read(table(f"2024-03-13 {hour}:00" for hour in (10, 11, 12)), timezone="+01:00")
     assert_array_equal(data.split("2024-03-13T12:00")[1].time, stamps("2024-03-13T11"))
+
+
+@pytest.mark.parametrize(
+    ("names", "cells", "reported"),
+    [
+        ("Sample Date,Report Date,Sample Time,Report Time", "{s},{r},08:00,11:00", "14T11"),
+        ("Sample Time,Sample Date,Report Time,Report Date", "08:00,{s},11:00,{r}", "14T11"),
+        ("Sample Date,Sample Time,Report Date", "{s},08:00,{r}", "15T00"),
+        ("Sample Date,Time,Shift,Report Date", "{s},08:00,A,{r}", "15T00"),
+        ("Sampled,Shift,Report Date,Time", "{s} 08:00,A,{r},11:00", "14T11"),
+        ("Date,Report time,Sample time", "{s},11:00,08:00", "13T11"),
+        ("Date,Shift,Sample time,Report time", "{s},A,08:00,11:00", "13T11"),
+    ],
+)
+def test_each_date_takes_its_own_clock(read, names, cells, reported):
+    lab = f"{names},Q\n{cells.format(s='2024-03-13', r='2024-03-14')},3.5"
+    labs = read(
+        table(["2024-03-13 07:00", "2024-03-13 08:00"]), lab, target="Q", lab_delay="3h"
+    ).labs
+    assert_array_equal(labs["sampled_at"], stamps("2024-03-13T08"))
+    assert_array_equal(labs["reported_at"], stamps(f"2024-03-{reported}"))

@@ -122,17 +122,19 @@ def find_stamps(table: Table, among: Collection[str]) -> list[Stamp]:
     """Every time in these columns, from left to right. Undated ones count only if none is dated."""
     written = any(table.kinds[column] in DATED for column in among)
     clocks = [column for column in among if table.kinds[column] == "clock"]
-    stamps: list[Stamp] = []
+    stamps: dict[str, Stamp] = {}
     for column in among:
         form = "text" if table.kinds[column] in DATED else _numeric_form(table, column, written)
-        if form and not (stamps and column in stamps[-1].columns):
-            beside = [near for step in (1, -1) if (near := str(int(column) + step)) in among]
-            stamp = Stamp((column,), form, table.titles[column])
-            ends = table.called(words.END, clocks) if set(beside) & set(clocks) else []
-            candidates = (ends if len(clocks) == 2 else []) + beside + clocks[: len(clocks) == 1]
-            stamps.append(_with_clock(table, stamp, candidates))
+        if form:
+            stamps[column] = Stamp((column,), form, table.titles[column])
+    taken: set[str] = set()
+    for day, clock in _pairings(table, list(stamps), clocks, among):
+        if not {day, clock} & taken and (stamp := _with_clock(table, stamps[day], clock)):
+            stamps[day] = stamp
+            stamps.pop(clock, None)
+            taken |= {day, clock}
     if stamps:
-        return stamps
+        return list(stamps.values())
     calendar = [table.called(part, among)[:1] for part in words.CALENDAR]
     if all(calendar[:3]):
         parts = calendar[: [*calendar, []].index([])]
@@ -155,15 +157,32 @@ def undated(table: Table, column: str) -> Stamp:
     return Stamp((column,), "number", title, seconds(f"1{unit[1]}", "unit") if unit else None)
 
 
-def _with_clock(table: Table, stamp: Stamp, candidates: list[str]) -> Stamp:
-    """A stamp of whole days, joined with the column that has the time of day."""
-    forms = {column: form for column in candidates if (form := _clock_form(table, column))}
-    if not forms:
-        return stamp
+def _pairings(
+    table: Table, days: list[str], clocks: list[str], among: Collection[str]
+) -> list[tuple[str, str]]:
+    """Each column of dates with each that may hold its time of day, the likeliest first."""
+    in_turn = dict(zip(days, clocks, strict=True)) if len(days) == len(clocks) else {}
+    far = clocks if len(clocks) == 1 else table.called(words.CLOCK, clocks)[:3]
+    ends = table.called(words.END, clocks) if len(clocks) == 2 else []
+    ranked = []
+    for day in days:
+        beside = [near for step in (1, -1) if (near := str(int(day) + step)) in among]
+        own = [in_turn[day]] if day in in_turn else ends * bool(set(beside) & set(clocks))
+        for rank, candidates in enumerate([own, beside[:1], beside[1:], far]):
+            for clock in candidates:
+                reports = {table.titles[column] in words.REPORTED for column in (day, clock)}
+                named = any(table.titles[clock] in kind for kind in (words.REPORTED, words.SAMPLED))
+                ranked.append((named and len(reports) > 1, rank, day, clock))
+    return [(day, clock) for *_, day, clock in sorted(ranked)]
+
+
+def _with_clock(table: Table, stamp: Stamp, column: str) -> Stamp | None:
+    """A stamp of whole days joined with a column that has the time of day, if they are that."""
+    if not (form := _clock_form(table, column)):
+        return None
     wall = pl.concat([stamp.read(table.sample, order)["wall"] for order in ("dmy", "mdy")])
     if not is_whole_days(wall):
-        return stamp
-    column, form = next(iter(forms.items()))
+        return None
     name = f"{stamp.name} {table.titles[column]}".strip()
     return Stamp((*stamp.columns, column), stamp.form, name, clock=form)
 
