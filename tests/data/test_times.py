@@ -268,3 +268,31 @@ def test_each_date_takes_its_own_clock(read, names, cells, reported):
     ).labs
     assert_array_equal(labs["sampled_at"], stamps("2024-03-13T08"))
     assert_array_equal(labs["reported_at"], stamps(f"2024-03-{reported}"))
+
+
+@pytest.mark.parametrize("dash", [" - ", "-", "–", "~"])
+@pytest.mark.parametrize(("name", "gap"), [("Time", " "), ("Date;Time", ";")])
+def test_a_span_counts_from_its_end_even_past_midnight(read, dash, name, gap):
+    spans = ["06:00-14:00", "14:00-22:00", "22:00-06:00"]
+    data = read(table([f"13.03.2024{gap}{span.replace('-', dash)}" for span in spans], name))
+    assert_array_equal(data.time, stamps("2024-03-13T14", "2024-03-13T22", "2024-03-14T06"))
+
+
+def test_an_offset_after_the_minutes_is_no_span(read):
+    data = read(table(["2024-03-09 08:00-05:00", "2024-03-10 08:00-04:00"]))
+    assert_array_equal(data.time, stamps("2024-03-09T13", "2024-03-10T12"))
+
+
+def test_a_production_day_that_passes_through_24_00(read):
+    rows = [f"2024-03-{day};{hour}:00" for day in (13, 14) for hour in (12, 18, 24, 6)]
+    data = read(table(rows, "Date;Time"))
+    assert_array_equal(data.time, stamps("2024-03-13T12") + np.arange(8) * np.timedelta64(6, "h"))
+    assert_array_equal(data.X[:, 0], np.arange(8) + 0.5)
+
+
+@pytest.mark.parametrize(
+    "names", ["StartTimeUTC;EndTimeUTC", "Начало;Конец", "开始时间;结束时间", "Date début;Date fin"]
+)
+def test_of_a_start_and_an_end_the_end_is_the_time(read, names):
+    data = read(table([f"2024-03-13 0{h}:00;2024-03-13 0{h + 1}:00" for h in (1, 2)], names))
+    assert_array_equal(data.time, stamps("2024-03-13T02", "2024-03-13T03"))

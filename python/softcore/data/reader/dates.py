@@ -22,7 +22,7 @@ _LATE, _EARLY = r"(?:p|ch|ptg|nm|ös|μ\.?μ)\b\.?", r"(?:a|sa|pg|vm|öö|π\.?�
 # Python and polars both read this pattern, so that a cell is recognised and parsed alike.
 _STAMP = (
     rf"^(?P<date>.*?)(?:(?:^|[ t_,]+|日|[-:])(?:(?P<before>{_HALF}) ?)?"
-    r"(?P<hour>[0-9]{1,3})[:h时時](?P<minute>[0-9]{2})分?"
+    r"(?:(?P<start>[0-9]{1,2}:[0-9]{2})~)?(?P<hour>[0-9]{1,3})[:h时時](?P<minute>[0-9]{2})分?"
     r"(?::?(?P<second>[0-9]{2})秒?(?:[.,:](?P<fraction>[0-9]{1,9}))?)?"
     rf" ?(?P<after>{_HALF}|{_LATE}|{_EARLY})? ?(?P<utc>z|utc|gmt)? ?"
     r"(?:(?P<sign>[-+])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-9]{2})?)?"
@@ -34,14 +34,15 @@ _RESPELLINGS = [
     (r"(\d[-./]\d+[-./]\d+ +\d\d?)[.](\d\d)$", r"\1:\2"),
     (r"^(\d{8})[t _]?(\d\d)(\d\d)", r"\1 \2:\3"),
     (r"^(\d{8})(\d\d)$", r"\1 \2:00"),
-    (r" \d\d?:\d\d [-–] 00:00$", " 24:00"),  # an average is known at the end of its span
-    (r" \d\d?:\d\d [-–] (\d\d?:\d\d)$", r" \1"),
+    # An average is known at the end of its span.
+    (r"(?:^(\d\d?:\d\d)-|((?:^| )\d\d?:\d\d)(?: - | ?[–~] ?))(\d\d?:\d\d)$", r"\1\2~\3"),
     (r"( \d\d?) ?([ap]m)$", r"\1:00 \2"),
 ]
 _NUMERIC = re.compile(
     r"(?:[^\W\d]+\.?,? )?(\d{1,4}) ?[-./年년] ?(\d\d?) ?[-./月월] ?(\d{1,4})"
     r"[.日일]?,?(?: ?\(?[^\W\d]+[.)]?)?"
 )
+_SPAN_OR_OFFSET = r"( [0-9]{1,2}:[0-9]{2})-([0-9]{1,2})(:[0-9]{2})$"
 _DAY_ZERO = {date(1899, 12, 30), date(1899, 12, 31), date(1900, 1, 1), date(1904, 1, 1)}
 
 
@@ -110,6 +111,7 @@ def kind_of(cell: str) -> str | None:
 def split(cells: pl.Series, *, clock: bool = False) -> pl.DataFrame:
     """Each cell's `date` as text, and its `clock` and UTC `offset` in microseconds.
 
+    `overnight` marks a span that ends on the next day.
     With `clock`, the cells are known to be times of day, so 10.11.00 is not a date.
     """
     text = cells.str.normalize("NFKC").str.to_lowercase().str.strip_chars(' \t"')
@@ -129,6 +131,7 @@ def split(cells: pl.Series, *, clock: bool = False) -> pl.DataFrame:
     seconds = hour * 3600 + number("minute") * 60 + number("second")
     micro = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
     valid = (number("minute") < 60) & (number("second") <= 60) & ((seconds <= 86400) | clock)
+    start = pl.col("start").str.replace(":", "").cast(pl.Int64)
     east = pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
     zoned = pl.col("sign").is_not_null() | pl.col("utc").is_not_null()
     return (
@@ -139,6 +142,7 @@ def split(cells: pl.Series, *, clock: bool = False) -> pl.DataFrame:
             clock=pl.when(valid & (pl.col("hour").is_not_null() | (not clock))).then(
                 seconds * 1_000_000 + micro
             ),
+            overnight=(hour * 100 + number("minute") <= start).fill_null(False),
             offset=pl.when(zoned).then(
                 east * (number("hours") * 60 + number("minutes")) * 60_000_000
             ),
@@ -148,6 +152,9 @@ def split(cells: pl.Series, *, clock: bool = False) -> pl.DataFrame:
 
 def parse(cells: pl.Series, order: str) -> pl.DataFrame:
     """Each cell's `wall` time, null where it is no date, and its UTC `offset` if it has one."""
+    ends = cells.head(100).str.extract(_SPAN_OR_OFFSET, 2).drop_nulls().cast(pl.Int64)
+    if len(ends) and ends.to_numpy().max() - ends.to_numpy().min() > 1:  # as no offset does
+        cells = cells.str.replace(_SPAN_OR_OFFSET, "${1}~${2}${3}")
     wall, known = _in_usual_format(cells, order)
     offset = pl.repeat(known, len(cells), dtype=pl.Int64, eager=True)
     if wall.null_count() > cells.null_count():
@@ -178,7 +185,8 @@ def _in_any_format(cells: pl.Series, order: str) -> pl.DataFrame:
     texts = parts["date"].drop_nulls().unique()
     days = pl.Series([_day(text, order) for text in texts], dtype=pl.Date)
     day = pl.col("date").replace_strict(texts, days, default=None, return_dtype=pl.Date)
-    wall = day.cast(pl.Datetime("us")) + pl.col("clock").cast(pl.Duration("us"))
+    since = pl.col("clock") + pl.col("overnight").cast(pl.Int64) * 24 * _HOUR
+    wall = day.cast(pl.Datetime("us")) + since.cast(pl.Duration("us"))
     return parts.select("offset", wall=wall)
 
 

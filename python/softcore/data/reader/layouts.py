@@ -137,10 +137,13 @@ def _one_stamp(layout: Layout, stamps: list[Stamp]) -> Stamp | None:
         )
 
     # An average from a start to an end is not known before the end.
+    ends = [stamp for stamp in stamps if stamp.name in words.END and varies(stamp)]
+    in_utc = [stamp for stamp in stamps if "utc" in words.key(stamp.name)]
     best = (
         [stamp for stamp in stamps if stamp.name in words.SAMPLED]
-        or [stamp for stamp in stamps if "utc" in words.key(stamp.name)]
-        or [stamp for stamp in stamps if stamp.name in words.END and varies(stamp)]
+        or [stamp for stamp in in_utc if stamp in ends]
+        or in_utc
+        or ends
         or [stamp for stamp in stamps if stamp.name in words.PLAIN_TIME and not layout.lab]
     )
     if layout.lab and len(best) != 1:

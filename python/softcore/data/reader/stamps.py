@@ -53,6 +53,7 @@ class Stamp:
             day = replace(self, clock=None).read(cells.forward_fill().to_frame(), order)
             clock = _time_of_day(chunk[self.columns[1]], self.clock)
             since = clock["clock"].set(~clock["clock"].is_between(0, 86400e6), None)
+            since += clock["overnight"].cast(pl.Int64) * 86_400_000_000
             wall = day["wall"] + since.cast(pl.Duration("us"))
             times = pl.DataFrame([wall, clock["offset"]])
         elif isinstance(cells.dtype, pl.Datetime):
@@ -107,7 +108,7 @@ def _since_1970(micro: pl.Series) -> pl.DataFrame:
 
 
 def _time_of_day(cells: pl.Series, form: str) -> pl.DataFrame:
-    """`clock` and `offset` in microseconds."""
+    """`clock`, `offset` and `overnight`, as `dates.split` gives them."""
     if form == "text":
         return dates.by_distinct(cells.cast(pl.String), lambda text: dates.split(text, clock=True))
     number = _floats(cells) * (100 if form == "hhmm" else 1)
@@ -115,7 +116,7 @@ def _time_of_day(cells: pl.Series, form: str) -> pl.DataFrame:
         form, number // 10_000 * 3600 + number // 100 % 100 * 60 + number % 100
     )
     clock = (length.round() * 1e6).cast(pl.Int64, strict=False)
-    return clock.to_frame("clock").with_columns(offset=pl.lit(None, pl.Int64))
+    return clock.to_frame("clock").with_columns(offset=pl.lit(None, pl.Int64), overnight=False)
 
 
 def find_stamps(table: Table, among: Collection[str]) -> list[Stamp]:

@@ -72,11 +72,13 @@ def to_tracks(block: Block, zone: str | None, receipt: Receipt) -> Iterator[Trac
 def _past_midnight(times: pl.Series) -> Bools:
     """The rows of a log sheet whose day runs on through the night, as from 06:00 to 05:00."""
     time = times.to_numpy()
-    firsts = run_starts(time // 86400)
+    day = time // 86400
+    day[1:] -= (time[1:] % 86400 == 0) & (np.diff(day) == 1)  # 24:00 ends the day before
+    firsts = run_starts(day)
     later = time < np.repeat(time[firsts], np.diff(firsts, append=len(time)))
     steps = np.diff(time + 86400 * later)
     nightly = np.diff(later.astype(int)) > 0
-    within = steps[~nightly & (np.diff(time // 86400) == 0)]
+    within = steps[~nightly & (np.diff(day) == 0)]
     usual = nightly.sum() * 2 >= len(firsts) and (steps >= 0).all()
     return np.asarray(later & (usual and steps[nightly].max() <= 1.5 * within.max(initial=0)))
 

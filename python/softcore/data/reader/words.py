@@ -67,7 +67,11 @@ REPORTED = Words(
     ".*rapport.* .*informe.* .*liberac.* .*risultat.* .*результат.* .*выдач.* .*报告.* "
     ".*報告.* .*审核.* .*wynik.* .*výsled.*"
 )
-END = Words("end.* .*end stop.* to bis fin.* hasta até")
+END = Words(
+    "(period|interval|utc)?end.* .*ende? stop.* to(time|date|utc)* (time|date)to bis hasta até "
+    "(date|heure|fecha|hora|data)?(de)?fi[mn].* eind.* slut.* koniec конец.* .*окончани.* "
+    "结束.* 終了.* 종료.*"
+)
 PLAIN_TIME = Words("(date)?time(stamp)?")
 TAG = Words(
     "(ip)?tag(name|path|id|index)? varname variable(name)? (pi)?point(name)? component(name)? "
