@@ -329,3 +329,38 @@ def test_a_pandas_series_and_names_on_two_levels():
     tags = pd.DataFrame({("R1", "T"): [1.5, 2], ("R1", "P"): [3.5, 7]}, time)
     data = softcore.read(tags, pd.Series([8.0, 9], time, name="Q"), target="Q", lab_delay="1h")
     assert (data.tags, data.y.tolist()) == (["R1 T", "R1 P"], [8, 9])
+
+
+@pytest.mark.parametrize(
+    ("names", "good", "bad"),
+    [
+        ("SAMPLE_STATUS,ANALYSIS,ENTRY,RESULT_STATUS", "A,Q,3.5,A", "A,Q,9.5,X"),
+        ("Sample Status,Q,Ash,Result Status", "A,3.5,1,A", "A,9.5,1,Rejected"),
+        ("Sample Status,Q,Ash,Result Status", "A,3.5,1,A", "Cancelled,9.5,1,A"),
+        ("Ash,Q,Q Status,Ash Status", "1,3.5,A,Rejected", "1,9.5,Rejected,A"),
+        ("Analysis,Numeric_Entry,Formatted_Entry", "Q,3.5,3.5", "Q,0.05,<0.05"),
+        ("Q,Qualifier", "3.5,", "0.05,<"),
+        ("Q,Status", "3.5,Freigegeben", "9.5,Abgelehnt"),
+    ],
+)
+def test_any_status_of_a_lab_can_withdraw_it(read, names, good, bad):
+    tags = "time,A\n2024-03-13 08:00,1.5\n2024-03-13 09:00,2.5"
+    lab = f"Sampled,{names}\n2024-03-13 08:00,{good}\n2024-03-13 09:00,{bad}"
+    assert_array_equal(read(tags, lab, target="Q", lab_delay="1h").y, [3.5, nan])
+
+
+def test_either_of_two_worded_statuses_rejects_a_reading(read):
+    rows = ["1.5,Good,Good", "0,Good,Bad", "0,Bad,Good"]
+    lines = [f"T1,2024-03-13 0{hour}:00,{row}" for hour, row in enumerate(rows)]
+    data = read("\n".join(["Tag,Time,Value,Parameter Status,Collection Status", *lines]))
+    assert_array_equal(data.X[:, 0], [1.5, nan, nan])
+
+
+def test_quality_columns_that_follow_all_the_values(read):
+    data = read("""
+        Time,T1,F2,T1_Quality,F2_Quality
+        2024-03-13 00:00,1.5,20.5,Good,Good
+        2024-03-13 01:00,2.5,0,Good,Bad
+        2024-03-13 02:00,3.5,22.5,Good,Good
+    """)
+    assert_array_equal(data.X, TABLE)

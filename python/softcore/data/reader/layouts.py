@@ -65,7 +65,10 @@ def find_layout(table: Table, request: Request, *, lab: bool) -> Layout:
         layout.tag, value = pair
         layout.groups = [Group(_one_stamp(layout, stamps), {value: ""})]
         flags = flags or ([] if lab else _flags_by_shape(table, free, *pair))
-        flags = flags[:1] + [c for c in flags[1:] if words.key(table.titles[c]) == "questionable"]
+        if lab and "quality" not in given:  # the result as printed has any < that its number lacks
+            flags += [c for c in table.called(words.VALUE, free) if c != value]
+        else:
+            flags = flags[:1] + [c for c in flags[1:] if _also_rejects(table, c, flags[0], request)]
         layout.quality = {value: flags + signs}
         layout.unit = next(iter(table.called(words.UNIT, free)), None)
         if words.key(table.titles[value]) == "floatvalue":
@@ -73,11 +76,11 @@ def find_layout(table: Table, request: Request, *, lab: bool) -> Layout:
         for column in set(free) - {*pair, *flags, layout.unit, layout.integers}:
             layout.unused[table.names[column]] = "not needed in a long table"
     else:
-        own = _wide_quality(table, flags, free, sure="quality" in given or lab)
-        layout.quality = {column: [flag] for column, flag in own.items()}
+        layout.quality = _wide_quality(table, flags, free, sure="quality" in given or lab)
+        used = {flag for own in layout.quality.values() for flag in own}
         for sign in signs:
-            layout.quality.setdefault(str(int(sign) + 1), []).append(sign)
-        used = set(own.values())
+            step = 1 if table.kinds.get(str(int(sign) + 1)) == "number" else -1
+            layout.quality.setdefault(str(int(sign) + step), []).append(sign)
         values = [c for c in free + given.get("value", []) if c not in used]
         layout.groups = _wide_groups(layout, stamps, values, request)
     kinds = (words.PLACE, words.UNIT, words.TAG) if pair else (words.PLACE,)
@@ -176,6 +179,13 @@ def _holds_verdicts(table: Table, column: str) -> bool:
     return not switch and all(state in words.GOOD or state in words.BAD for state in states)
 
 
+def _also_rejects(table: Table, column: str, first: str, request: Request) -> bool:
+    """Whether a further quality column counts too, as DeltaV's two statuses do."""
+    worded = all(any(map(words.GOOD.__contains__, table.cells[c])) for c in (first, column))
+    both = worded and _holds_verdicts(table, column) and table.titles[column] in words.STATUS
+    return (both and not request.good_quality) or words.key(table.titles[column]) == "questionable"
+
+
 def _flags_by_shape(table: Table, free: list[str], tag: str, value: str) -> list[str]:
     """Columns of a long table that look like a quality in a language that is not known."""
     flags = []
@@ -250,25 +260,31 @@ def _tells_rows_apart(table: Table, column: str, stamp: Stamp, *, sure: bool) ->
     return sure or (changes > 0 and repeats) or take_turns
 
 
-def _wide_quality(table: Table, flags: list[str], free: list[str], *, sure: bool) -> dict[str, str]:
-    """The flag column for each column of values: its own, or one for the whole row."""
+def _wide_quality(
+    table: Table, flags: list[str], free: list[str], *, sure: bool
+) -> dict[str, list[str]]:
+    """The flag columns for each column of values: its own, and those for the whole row."""
     values = [column for column in free if column not in flags]
-    quality: dict[str, str] = {}
+    stems = {c: words.key(re.sub(r"(?i)[\W_]*value$", "", table.titles[c])) for c in values}
+    by_stem = {stem: column for column, stem in stems.items() if stem}
+    quality: dict[str, list[str]] = {}
     for flag in flags:
         title, before = table.titles[flag], str(int(flag) - 1)
         worded = _holds_verdicts(table, flag) or "192" in table.cells[flag]
         if not (sure or worded or title in words.QUALITY):
             continue  # the status of a pump is a tag
-        stem = words.key(re.sub(r"(?i)[\W_]*value$", "", table.titles.get(before, "")))
+        stem = stems.get(before, "")
         own = (
             stem and words.key(title).startswith(stem) and words.key(title)[len(stem) :].isalpha()
         ) or table.header.names.count(title) > 1
         bare = title.isalpha() and (title in words.QUALITY or title in words.STATUS)
         for_row = flag not in free or (sure and table.kinds[flag] != "number") or (worded and bare)
         if before in values and (own or table.titles[before] in words.VALUE):
-            quality.setdefault(before, flag)
-        elif len(flags) == 1 and for_row:
-            quality = dict.fromkeys(values, flag)
+            quality.setdefault(before, [flag])
+        elif named := by_stem.get(words.key(re.sub(r"[\W_]+[^\W_]+$", "", title))):
+            quality.setdefault(named, [flag])
+        elif for_row and (len(flags) == 1 or (sure and title in words.ROW_STATUS)):
+            quality = {column: [*quality.get(column, ()), flag] for column in values}
     return quality
 
 

@@ -101,6 +101,7 @@ QUALITY = Words(
 )
 QUALIFIER = Words("(result)?(qualifier|prefix|sign) vorzeichen")
 STATUS = Words(".*status(code)? statut estado stato статус 状态 flag")
+ROW_STATUS = Words("(sample|test|result|approval|proben?|ergebnis)?status")
 GOOD = Words(
     "good.* ok gut bon(ne)? buen[oa] bo[am] buon[oa] goed valid true normal "
     "хорош.* достовер.* 良?好 正常"
@@ -124,7 +125,8 @@ OFF = Words(
 )
 WITHDRAWN = Words(
     "reject.* cancel.* void.* delet.* invalid.* bad.* x r storn.* verworfen ungültig annul.* "
-    "rejet.* rechaz.* anulad.* отмен.* 作废"
+    "rejet.* rechaz.* anulad.* отмен.* 作废 notvalid abgelehnt refus.* rejeit.* respint.* "
+    "afgekeurd отклон.* 无效 無効"
 )
 SUMMARY = Words(
     "(grand|sub)?totals? sum(me)? mean average avg min(imum)? max(imum)? count std(dev)? "
