@@ -296,3 +296,11 @@ def test_a_production_day_that_passes_through_24_00(read):
 def test_of_a_start_and_an_end_the_end_is_the_time(read, names):
     data = read(table([f"2024-03-13 0{h}:00;2024-03-13 0{h + 1}:00" for h in (1, 2)], names))
     assert_array_equal(data.time, stamps("2024-03-13T02", "2024-03-13T03"))
+
+
+@pytest.mark.parametrize(("name", "gap"), [("Time", " "), ("Date;Time", ";")])
+def test_a_days_total_is_no_reading_at_its_midnight(read, name, gap):
+    rows = [f"{day}.03.2024{gap}{end}" for day in (13, 14) for end in ("08:00", "09:00", "Total")]
+    data = read(table(rows, name))
+    assert_array_equal(data.X[:, 0], [0.5, 1.5, 3.5, 4.5])
+    assert any(note.startswith("Rows left out for having no time: 2") for note in data.notes)

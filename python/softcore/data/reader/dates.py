@@ -9,7 +9,7 @@ from itertools import product
 
 import polars as pl
 
-from softcore.data.reader.words import key
+from softcore.data.reader.words import key, names_total
 
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
@@ -64,7 +64,7 @@ def _months(languages: str) -> dict[str, int]:
 def readings(text: str) -> dict[str, date]:
     """The day that a date without its clock stands for, in each order that makes sense of it."""
     text = text.strip(" ,-")
-    fields = _fields(text) if len(text) < 60 else {}
+    fields = _fields(text) if len(text) < 60 and not names_total(text) else {}
     days = {}
     for order, (year, month, day) in fields.items():
         century = 0 if len(year) == 4 else 2000 if int(year) < 70 else 1900

@@ -51,7 +51,8 @@ class RowSieve:
         """Less titles and totals. A reading whose time is misspelt is an error."""
         rows = chunk.filter(untimed)
         text = stamp.text(rows)
-        if len(misspelt := text.str.contains(r"^\W*\d+\D{1,12}\d+\D+\d").arg_true()):
+        dated = text.str.contains(r"^\W*\d+\D{1,12}\d+\D+\d").arg_true()
+        if misspelt := [row for row in dated if not words.names_total(text[row])]:
             raise ValueError(
                 f"{self.layout.table.source}: line {rows['line'][misspelt[0]]} has the time "
                 f"{text[misspelt[0]][:60]!r}, which is no date in the way that the rest are "

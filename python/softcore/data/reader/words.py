@@ -135,6 +135,11 @@ SUMMARY = Words(
 _BRACKETED = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
 
 
+def names_total(text: str) -> bool:
+    """Whether a row's time has a word like Total in it."""
+    return any(word in SUMMARY for word in re.findall(r"[^\W\d_]+", text))
+
+
 def resembles(wanted: str, name: str) -> bool:
     """Whether `name` is `wanted` but for case, punctuation or a unit in brackets."""
     spellings = key(name), key(_BRACKETED.sub("", fold(name)))
