@@ -1,6 +1,6 @@
 """Long and paired tables, quality, batches, workbooks and frames."""
 
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 
 import numpy as np
 import pandas as pd
@@ -364,3 +364,17 @@ def test_quality_columns_that_follow_all_the_values(read):
         2024-03-13 02:00,3.5,22.5,Good,Good
     """)
     assert_array_equal(data.X, TABLE)
+
+
+def test_a_frame_with_the_time_of_day_as_a_duration():
+    clocks = pd.to_timedelta([8, 9], "h")
+    frame = pd.DataFrame({"Date": pd.Timestamp("2024-03-13"), "Time": clocks, "A": [1.5, 2.5]})
+    assert_array_equal(softcore.read(frame).time, frame["Date"] + clocks)
+
+
+def test_a_workbook_with_elapsed_hours_past_a_day(tmp_path):
+    ages = np.arange(0, 72, 12)
+    rows = [["Time", "A"], *([timedelta(hours=int(age)), age + 0.5] for age in ages)]
+    data = softcore.read(workbook(tmp_path / "book.xlsx", Data=rows))
+    assert_array_equal(data.clock, ages * 3600)
+    assert_array_equal(data.X[:, 0], ages + 0.5)

@@ -304,3 +304,19 @@ def test_a_days_total_is_no_reading_at_its_midnight(read, name, gap):
     data = read(table(rows, name))
     assert_array_equal(data.X[:, 0], [0.5, 1.5, 3.5, 4.5])
     assert any(note.startswith("Rows left out for having no time: 2") for note in data.notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "clocks", "right"),
+    [
+        ("Uhrzeit", ["8", "9,3", "10,45"], ["08:00", "09:30", "10:45"]),
+        ("Hour", ["8", "9,5", "10,25"], ["08:00", "09:30", "10:15"]),
+        ("Hour", ["8,2", "9,3", "10,8"], ["08:12", "09:18", "10:48"]),
+        ("Heure", ["8h", "9h30", "10h"], ["08:00", "09:30", "10:00"]),
+        ("Uhrzeit", ["8 Uhr", "9 Uhr", "10 Uhr"], ["08:00", "09:00", "10:00"]),
+        ("Time Taken", ["0800", "0930", "1045"], ["08:00", "09:30", "10:45"]),
+    ],
+)
+def test_times_of_day_as_people_type_them(read, name, clocks, right):
+    data = read(table([f"13.03.2024;{clock}" for clock in clocks], f"Date;{name}"), decimal=",")
+    assert_array_equal(data.time, stamps(*(f"2024-03-13T{clock}" for clock in right)))

@@ -43,7 +43,7 @@ _NUMERIC = re.compile(
     r"[.日일]?,?(?: ?\(?[^\W\d]+[.)]?)?"
 )
 _SPAN_OR_OFFSET = r"( [0-9]{1,2}:[0-9]{2})-([0-9]{1,2})(:[0-9]{2})$"
-_DAY_ZERO = {date(1899, 12, 30), date(1899, 12, 31), date(1900, 1, 1), date(1904, 1, 1)}
+_YEAR_ZERO = (1899, 1900, 1904)
 
 
 @cache
@@ -103,7 +103,8 @@ def kind_of(cell: str) -> str | None:
     if not (match := re.match(_STAMP, text)):
         return None
     days = set(readings(match["date"] + (match["year"] or "")).values())
-    if match["hour"] and (not match["date"] or days & _DAY_ZERO):  # a workbook's times have a day
+    unreal = any(day.year in _YEAR_ZERO for day in days)  # a workbook's times have a day
+    if match["hour"] and (not match["date"] or unreal):
         return "clock"
     return None if not days else "stamp" if match["hour"] else "date"
 
@@ -115,6 +116,8 @@ def split(cells: pl.Series, *, clock: bool = False) -> pl.DataFrame:
     With `clock`, the cells are known to be times of day, so 10.11.00 is not a date.
     """
     text = cells.str.normalize("NFKC").str.to_lowercase().str.strip_chars(' \t"')
+    if clock:
+        text = text.str.replace(r"^(\d\d?) ?(?:h|uhr|[时時点시])$", "${1}:00")
     for pattern, spelling in _RESPELLINGS:
         pattern = pattern if clock else pattern.replace("(^|", "(")
         text = text.str.replace(pattern, re.sub(r"\\(\d)", r"${\1}", spelling))

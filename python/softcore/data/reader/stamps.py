@@ -28,7 +28,7 @@ class Stamp:
     form: str  # "text", "calendar", "serial", "clock", "number", or a key of _EPOCH_SCALES
     name: str
     unit: float | None = None  # the seconds in one unit of an undated time
-    clock: str | None = None  # of a second column: "text", "days", "hours", "hhmm" or "hhmmss"
+    clock: str | None = None  # of a second column: "text", "seconds", "hhmm" and so on
 
     @property
     def dated(self) -> bool:
@@ -65,7 +65,11 @@ class Stamp:
         elif self.form == "text":
             times = dates.parse(cells if cells.dtype == pl.String else _digits(cells), order)
         elif self.form == "clock":
-            times = (_time_of_day(cells, "text")["clock"] / 1e6).to_frame("wall")
+            # A workbook counts the hours past 24 as days of 1900.
+            days = cells.cast(pl.String).str.head(10).str.to_date("%Y-%m-%d", strict=False)
+            days = days.to_physical() + _SERIAL_1970 - 1
+            days = days.fill_null(0) * (days.drop_nulls().n_unique() > 1)
+            times = (_time_of_day(cells, "text")["clock"] / 1e6 + days * 86400.0).to_frame("wall")
         elif self.form == "number":
             times = _floats(cells).to_frame("wall")
         elif self.form == "serial":
@@ -111,8 +115,10 @@ def _time_of_day(cells: pl.Series, form: str) -> pl.DataFrame:
     """`clock`, `offset` and `overnight`, as `dates.split` gives them."""
     if form == "text":
         return dates.by_distinct(cells.cast(pl.String), lambda text: dates.split(text, clock=True))
-    number = _floats(cells) * (100 if form == "hhmm" else 1)
-    length = {"days": number * 86400, "hours": number * 3600}.get(
+    number = _floats(cells)
+    if scale := {"hhmm": 100, "hh.mm": 10_000}.get(form):
+        number = (number * scale).round()
+    length = {"days": number * 86400, "hours": number * 3600, "seconds": number}.get(
         form, number // 10_000 * 3600 + number // 100 % 100 * 60 + number % 100
     )
     clock = (length.round() * 1e6).cast(pl.Int64, strict=False)
@@ -197,10 +203,16 @@ def _clock_form(table: Table, column: str) -> str | None:
         return None
     if all(re.fullmatch(r"[0-2]?\d\.[0-5]\d(\.[0-5]\d)?", cell) for cell in cells[:20]):
         return "text"  # 10.11.00 passes for a date too
-    if not len(values := _sample(table, column)) or values.min() < 0:
+    if not len(values := _sample(table, column)):  # such as 8h; what is unreadable is refused
+        return "text" if table.kinds[column] not in DATED and cells[0][0].isdigit() else None
+    if values.min() < 0:
         return None
+    if table.header.units[int(column)] == "s":  # a frame's durations
+        return "seconds"
     if values.max() <= 24:
-        return "days" if values.max() < 1 else "hours"
+        minutes = (values % 1 * 100).round(6)  # 9.3 and 10.45, but not 9.5 and 10.75
+        typed = minutes.max() < 60 and not (minutes % 1).any() and (minutes % 25).any()
+        return "days" if values.max() < 1 else "hh.mm" if typed else "hours"
     if (values % 1).any() or (values % 100 >= 60).any() or values.max() > 240_000:
         return None
     return "hhmm" if values.max() <= 2400 and max(map(len, cells)) != 6 else "hhmmss"

@@ -43,7 +43,10 @@ TIME = Words(
     ".*time.* .*zeit.* .*hora.* .*heure.* ora tijd.* tid.* czas čas aika saat .*время.* .*时间.* "
     ".*時間.* 時刻 .*시간 temps tiempo tempo ts t utc"
 )
-CLOCK = Words("(sampl.*)?time hour hr (uhr)?zeit stunde heure hora ora tijd время час 时间 時刻")
+CLOCK = Words(
+    "(sampl.*|collect.*)?time time(sampled|taken|collected) hour hr (uhr)?zeit stunde heure hora "
+    "ora tijd время час 时间 時刻"
+)
 ELAPSED = Words(
     "(elapsed|batch|run|process)?(time|zeit|temps|tiempo|tempo|tijd|время|时间|時間)"
     "(in)?(ms|s|sec|seconds|min|minutes|h|hr|hrs|hours|d|days)? t(s|min|h)? elapsed hours? minutes?"
