@@ -320,3 +320,11 @@ def test_a_days_total_is_no_reading_at_its_midnight(read, name, gap):
 def test_times_of_day_as_people_type_them(read, name, clocks, right):
     data = read(table([f"13.03.2024;{clock}" for clock in clocks], f"Date;{name}"), decimal=",")
     assert_array_equal(data.time, stamps(*(f"2024-03-13T{clock}" for clock in right)))
+
+
+def test_a_report_with_only_a_date_among_reports_with_times(read):
+    reports = ["2024-03-14", "2024-03-14 00:00", "2024-03-14 12:00"]
+    rows = [f"2024-03-13 0{hour}:00;{report}" for hour, report in enumerate(reports)]
+    tags = table([f"2024-03-13 0{hour}:00" for hour in range(3)]).replace(";A", ";T1")
+    labs = read(tags, table(rows, "Sampled;Reported"), target="A").labs.sort("sampled_at")
+    assert_array_equal(labs["reported_at"], stamps("2024-03-15", "2024-03-14", "2024-03-14T12"))

@@ -168,10 +168,16 @@ class BlockReader:
 
     def _reported(self, chunk: pl.DataFrame, stamp: Stamp) -> pl.DataFrame:
         times = stamp.read(chunk, self.order).select("wall", "offset")
-        if not (stamp.dated and is_whole_days(times["wall"])):
+        if not stamp.dated:
+            return times
+        wall = times["wall"]
+        bare = wall == wall.dt.truncate("1d")
+        if bare.any() and not is_whole_days(wall):  # 00:00 written out is a time like the others
+            bare &= ~stamp.text(chunk).str.contains(r":|\s00?[.h]00|^\d{10}")
+        if not bare.any():
             return times
         self.receipt.remark("reports have only a date, so count from that day's end.", self.source)
-        return times.with_columns(times["wall"].dt.offset_by("1d"))
+        return times.with_columns(wall.dt.offset_by("1d").zip_with(bare.fill_null(False), wall))
 
     def _piece(
         self, rows: pl.DataFrame, times: list[pl.Series], names: dict[str, str]
