@@ -378,3 +378,36 @@ def test_a_workbook_with_elapsed_hours_past_a_day(tmp_path):
     data = softcore.read(workbook(tmp_path / "book.xlsx", Data=rows))
     assert_array_equal(data.clock, ages * 3600)
     assert_array_equal(data.X[:, 0], ages + 0.5)
+
+
+def test_a_sheet_for_each_tag(tmp_path):
+    names = ["Time", "Value"]
+    sheets = {"T1": [names, *hours(13, 1.5, 2.5)], "F2": [names, *hours(13, 20.5, 21.5)]}
+    data = softcore.read(workbook(tmp_path / "tags.xlsx", **sheets))
+    assert list(data.tags) == ["T1", "F2"]
+    assert_array_equal(data.X, [[1.5, 20.5], [2.5, 21.5]])
+    sheets = {"Wed": [names, *hours(13, 1.5, 2.5)], "Thu": [names, *hours(14, 3.5, 4.5)]}
+    data = softcore.read(workbook(tmp_path / "T1.xlsx", **sheets))
+    assert_array_equal(data.X, [[1.5], [2.5], [3.5], [4.5]])
+
+
+def test_two_series_under_one_name_are_not_shuffled_together(read):
+    def block(second, level):
+        rows = [f"2024-03-13 {hour:02}:00:0{second},{level + hour / 10}" for hour in range(24)]
+        return "\n".join(["Time,Value", *rows, ""])
+
+    with pytest.raises(ValueError, match="same hours twice"):
+        read(f"Tag: T1\n{block(0, 80)}\nTag: F2\n{block(7, 700)}")
+    assert len(read(block(0, 80) + block(7, 80))) == 48
+
+
+def test_parameters_of_one_tag_are_not_shuffled_together(read):
+    rows = [
+        f"2024-03-13 0{hour}:00:0{second},TIC1,{parameter},{level + hour / 10}"
+        for hour in range(8)
+        for second, parameter, level in [(0, "PV", 180), (5, "OP", 55)]
+    ]
+    text = "\n".join(["Time,Tag,Parameter,Value", *rows])
+    with pytest.raises(ValueError, match="where="):
+        read(text)
+    assert_array_equal(read(text, where={"Parameter": "OP"}).X[:, 0], 55 + np.arange(8) / 10)

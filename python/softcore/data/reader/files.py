@@ -61,7 +61,7 @@ def read_files(
     spellings: dict[str, str] = {}
     for _, (reader, blocks) in sorted(readers.items()):
         side = sides[reader.layout.lab]
-        renamed = _respelt(reader, spellings, several=len(side.layouts) > 1)
+        renamed = _respelt(reader, spellings, side.layouts)
         dropped: list[str] = []
         for block in blocks:
             block.names = {column: renamed[name] for column, name in block.names.items()}
@@ -170,20 +170,31 @@ def _describe(layout: Layout, order: str, receipt: Receipt) -> None:
         receipt.leave_out(name, reason)
 
 
-def _respelt(reader: BlockReader, spellings: dict[str, str], *, several: bool) -> dict[str, str]:
+def _respelt(
+    reader: BlockReader, spellings: dict[str, str], layouts: list[Layout]
+) -> dict[str, str]:
     """One spelling for a tag whose case varies between files or rows. Co and CO stay two."""
     names = list(reader.seen)
     nameless = (
         len(names) == 1 and names[0] in words.VALUE and not reader.request.is_target(names[0])
     )
-    if several and nameless and reader.table.batch is None:  # a file for each tag
-        return {names[0]: Path(reader.source).stem}
+    if len(layouts) > 1 and nameless and reader.table.batch is None:  # a file or sheet for each tag
+        book, _, sheet = reader.source.rpartition("[")
+        starts = [_first_day(one) for one in layouts if one.table.source.startswith(f"{book}[")]
+        concurrent = len(set(starts)) < len(starts)  # unlike a sheet for each month
+        return {names[0]: sheet[:-1] if concurrent else Path(reader.source).stem}
     folded = [words.fold(name).removesuffix(".") for name in names]
     distinct = reader.layout.tag or len(set(folded)) == len(folded)
     return {
         name: spellings.setdefault(fold, name) if distinct and len(name) > 2 else name
         for name, fold in zip(names, folded, strict=True)
     }
+
+
+def _first_day(layout: Layout) -> str:
+    return (
+        "".join(layout.table.cells[layout.stamps[0].columns[0]][:1])[:10] if layout.stamps else ""
+    )
 
 
 def _drop_non_tags(block: Block, table: Table, request: Request, receipt: Receipt) -> list[str]:

@@ -83,7 +83,7 @@ class RowSieve:
         if name in self.unmixed or not times:
             return
         self.unmixed.add(name)
-        for column in self.layout.asides:
+        for column in self.layout.context + self.layout.asides:
             if not 1 < rows[column].n_unique() <= 20:
                 continue
             found = pl.DataFrame({"time": times[0], "place": rows[column], "value": values})

@@ -114,13 +114,30 @@ def stacked(tracks: list[Track], *, timed: bool) -> list[Track]:
     return list(joined.values())
 
 
+def _check_one_series(track: Track, runs: Ints) -> None:
+    """Stop if sorting has shuffled together runs of rows that are at different levels."""
+    if len(runs) < 10 * (runs.max() + 1) or (np.diff(runs) != 0).mean() < 0.4:
+        return
+    apart = np.argsort(runs, kind="stable")
+    for name, values in track.tags.items():
+        together, alone = (v.drop_nans().diff().abs().sum() for v in (values, values[apart]))
+        if together > 5 * alone:
+            raise ValueError(
+                f"{track.source}: {name!r} covers the same hours twice at different levels, like "
+                "two tags or two lines under one name. Give each its own name, or choose one with "
+                "sheet= or where=."
+            )
+
+
 def in_order(track: Track, receipt: Receipt, *, dated: bool, zoned: bool, thinning: bool) -> Track:
     """With one row for each time. Of rows that share one, each tag's last good value counts."""
     if (track.time[1:] > track.time[:-1]).all():
         return track
     steps = np.diff(track.time)
     stepped_back = track.time[1:][(steps < 0) & (steps > -3600)]
-    track = track.take(np.argsort(track.time, kind="stable"))
+    order = np.argsort(track.time, kind="stable")
+    runs = np.r_[0, np.cumsum(steps < 0)][order]
+    track = track.take(order)
     again = np.r_[False, np.diff(track.time) == 0]
     clash = np.zeros(len(again), bool)
     first = np.flatnonzero(~again)
@@ -148,6 +165,7 @@ def in_order(track: Track, receipt: Receipt, *, dated: bool, zoned: bool, thinni
             "Pass batch= if the time restarts, columns={'tag': NAME, 'value': NAME} if each row "
             "is one reading, or period= to keep the last of each."
         )
+    _check_one_series(merged, runs[np.r_[first[1:], len(again)] - 1])
     if track.tags:
         receipt.count("Rows out of time order, and sorted", (steps < 0).sum())
         receipt.count("Rows merged with another at the same time", again.sum())
