@@ -411,3 +411,8 @@ def test_parameters_of_one_tag_are_not_shuffled_together(read):
     with pytest.raises(ValueError, match="where="):
         read(text)
     assert_array_equal(read(text, where={"Parameter": "OP"}).X[:, 0], 55 + np.arange(8) / 10)
+
+
+def test_a_missing_code_in_single_precision():
+    frame = pl.DataFrame({"A": pl.Series([1.5, -999.9, 2.5], dtype=pl.Float32)})
+    assert_array_equal(softcore.read(frame, missing=[-999.9]).X[:, 0], [1.5, nan, 2.5])

@@ -39,7 +39,8 @@ class Assembly:
         self.zone = self.request.timezone if self.dated else None
         self.zoned = self.dated and bool(self.zone or _all_in_utc(blocks))
         codes = pl.Series(self.request.missing, dtype=pl.String).str.replace(",", ".")
-        self.codes = codes.cast(pl.Float64, strict=False).drop_nulls().to_list()
+        codes = codes.cast(pl.Float64, strict=False).drop_nulls()
+        self.codes = codes.to_list() + codes.cast(pl.Float32).to_list()  # as historians store them
 
     def build(self, lab_delay: Any, period: Any, max_carry: Any, max_gap: float) -> ProcessData:
         target = self._target(lab_delay)
