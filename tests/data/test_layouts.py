@@ -416,3 +416,8 @@ def test_parameters_of_one_tag_are_not_shuffled_together(read):
 def test_a_missing_code_in_single_precision():
     frame = pl.DataFrame({"A": pl.Series([1.5, -999.9, 2.5], dtype=pl.Float32)})
     assert_array_equal(softcore.read(frame, missing=[-999.9]).X[:, 0], [1.5, nan, 2.5])
+
+
+def test_a_measured_quality_away_from_its_namesake_is_a_tag(read):
+    data = read("Time,Steam,T1,Steam Quality\n2024-03-13 00:00,20.5,1.5,0.98")
+    assert_array_equal(data.X, [[20.5, 1.5, 0.98]])

@@ -277,11 +277,12 @@ def _wide_quality(
         own = (
             stem and words.key(title).startswith(stem) and words.key(title)[len(stem) :].isalpha()
         ) or table.header.names.count(title) > 1
+        named = by_stem.get(words.key(re.sub(r"[\W_]+[^\W_]+$", "", title)))
         bare = title.isalpha() and (title in words.QUALITY or title in words.STATUS)
         for_row = flag not in free or (sure and table.kinds[flag] != "number") or (worded and bare)
         if before in values and (own or table.titles[before] in words.VALUE):
             quality.setdefault(before, [flag])
-        elif named := by_stem.get(words.key(re.sub(r"[\W_]+[^\W_]+$", "", title))):
+        elif named and (sure or worded):  # the quality of steam is a tag
             quality.setdefault(named, [flag])
         elif for_row and (len(flags) == 1 or (sure and title in words.ROW_STATUS)):
             quality = {column: [*quality.get(column, ()), flag] for column in values}
