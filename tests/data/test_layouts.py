@@ -421,3 +421,12 @@ def test_a_missing_code_in_single_precision():
 def test_a_measured_quality_away_from_its_namesake_is_a_tag(read):
     data = read("Time,Steam,T1,Steam Quality\n2024-03-13 00:00,20.5,1.5,0.98")
     assert_array_equal(data.X, [[20.5, 1.5, 0.98]])
+
+
+def test_a_change_of_unit_is_in_the_receipt(read, write):
+    remark = "F2: has readings in both t/h and kg/h, which are not converted."
+    days = [("2024-03-13 08:00", 1.5, "t/h"), ("2024-03-14 08:00", 1500.5, "kg/h")]
+    rows = "".join(f"{day},F2,{value},{unit}\n" for day, value, unit in days)
+    assert remark in read(f"Time,Tag,Value,Unit\n{rows}").notes
+    files = [write(f"Time,F2\n,{unit}\n{day},{value}") for day, value, unit in days]
+    assert remark in softcore.read(files).notes

@@ -85,7 +85,7 @@ class BlockReader:
             return group
         self.seen |= dict.fromkeys(group.names.values())
         for column, name in group.names.items():
-            self.receipt.units.setdefault(name, self.table.header.units[int(column)])
+            self.receipt.unit(name, self.table.header.units[int(column)])
         names = group.names.items()
         return Group(
             group.stamp, {c: n for c, n in names if self.request.wants(n, lab=self.layout.lab)}
@@ -126,9 +126,8 @@ class BlockReader:
             if role := self._label_role(name):
                 yield name, pl.DataFrame([*when, cells.label(rows[column]).alias(role)])
             elif self.request.wants(name, lab=self.layout.lab):
-                if self.layout.unit:
-                    unit = str(rows[self.layout.unit][0] or "")
-                    self.receipt.units.setdefault(name, unit.strip())
+                for unit in rows[self.layout.unit].gather([0, -1]) if self.layout.unit else ():
+                    self.receipt.unit(name, str(unit or "").strip())
                 yield name, self._piece(rows, when, {column: name})
 
     def _by_tag(self, chunk: pl.DataFrame, tag: str) -> list[tuple[object, pl.DataFrame]]:

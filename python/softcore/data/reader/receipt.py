@@ -9,7 +9,7 @@ import numpy as np
 
 from softcore.data.clock import spell
 from softcore.data.process_data import ProcessData
-from softcore.data.reader.words import listing
+from softcore.data.reader.words import key, listing
 
 
 class Receipt:
@@ -26,6 +26,11 @@ class Receipt:
 
     def remark(self, text: str, source: str = "") -> None:
         self._remarks[text][source] = None
+
+    def unit(self, name: str, unit: str) -> None:
+        first = self.units[name] = self.units.get(name) or unit
+        if unit and key(unit) != key(first):
+            self.remark(f"has readings in both {first} and {unit}, which are not converted.", name)
 
     def leave_out(self, name: str, reason: str) -> None:
         self._left_out[reason][name] = None
