@@ -328,3 +328,11 @@ def test_a_report_with_only_a_date_among_reports_with_times(read):
     tags = table([f"2024-03-13 0{hour}:00" for hour in range(3)]).replace(";A", ";T1")
     labs = read(tags, table(rows, "Sampled;Reported"), target="A").labs.sort("sampled_at")
     assert_array_equal(labs["reported_at"], stamps("2024-03-15", "2024-03-14", "2024-03-14T12"))
+
+
+@pytest.mark.parametrize(
+    "top", ["Time,A,B\nUTC,degC,bar\n2024-03-13 ", "Date,Time,A,B\n,UTC,degC,bar\n2024-03-13,"]
+)
+def test_utc_in_the_row_of_units(read, top):
+    data = read(f"{top}08:00,1.5,2.5", timezone="Europe/Berlin")
+    assert_array_equal(data.time, stamps("2024-03-13T08"))

@@ -29,6 +29,7 @@ class Stamp:
     name: str
     unit: float | None = None  # the seconds in one unit of an undated time
     clock: str | None = None  # of a second column: "text", "seconds", "hhmm" and so on
+    in_utc: bool = False  # by its name or its unit
 
     @property
     def dated(self) -> bool:
@@ -48,7 +49,7 @@ class Stamp:
     def read(self, chunk: pl.DataFrame, order: str) -> pl.DataFrame:
         """Each row's `wall` time (a float, if undated) and its UTC `offset` where that is known."""
         cells = chunk[self.columns[0]]
-        offset = 0 if re.search(r"(utc|gmt)(?!\s*[-+])", self.name.lower()) else None
+        offset = 0 if self.in_utc else None
         if self.clock:  # a log sheet gives the date on each day's first row only
             day = replace(self, clock=None).read(cells.forward_fill().to_frame(), order)
             clock = _time_of_day(chunk[self.columns[1]], self.clock)
@@ -133,7 +134,8 @@ def find_stamps(table: Table, among: Collection[str]) -> list[Stamp]:
     for column in among:
         form = "text" if table.kinds[column] in DATED else _numeric_form(table, column, written)
         if form:
-            stamps[column] = Stamp((column,), form, table.titles[column])
+            in_utc = _in_utc(table, column)
+            stamps[column] = Stamp((column,), form, table.titles[column], in_utc=in_utc)
     taken: set[str] = set()
     for day, clock in _pairings(table, list(stamps), clocks, among):
         if not {day, clock} & taken and (stamp := _with_clock(table, stamps[day], clock)):
@@ -191,7 +193,13 @@ def _with_clock(table: Table, stamp: Stamp, column: str) -> Stamp | None:
     if not is_whole_days(wall):
         return None
     name = f"{stamp.name} {table.titles[column]}".strip()
-    return Stamp((*stamp.columns, column), stamp.form, name, clock=form)
+    in_utc = stamp.in_utc or _in_utc(table, column)
+    return Stamp((*stamp.columns, column), stamp.form, name, clock=form, in_utc=in_utc)
+
+
+def _in_utc(table: Table, column: str) -> bool:
+    heading = f"{table.titles[column]} {table.header.units[int(column)]}"
+    return bool(re.search(r"(utc|gmt)(?!\s*[-+])", heading.lower()))
 
 
 def _clock_form(table: Table, column: str) -> str | None:
