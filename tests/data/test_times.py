@@ -336,3 +336,13 @@ def test_a_report_with_only_a_date_among_reports_with_times(read):
 def test_utc_in_the_row_of_units(read, top):
     data = read(f"{top}08:00,1.5,2.5", timezone="Europe/Berlin")
     assert_array_equal(data.time, stamps("2024-03-13T08"))
+
+
+def test_a_duration_is_no_time_of_day(read):
+    data = read("Date,A,Downtime\n2024-03-13,1.5,01:30\n2024-03-14,2.5,00:10\n2024-03-15,3.5,")
+    assert_array_equal(data.time, stamps("2024-03-13", "2024-03-14", "2024-03-15"))
+
+
+def test_dates_without_a_year_are_not_ignored(read):
+    with pytest.raises(ValueError, match=r"'Datum' has times like '13\.03\.'"):
+        read(table(["13.03.;08:00", "15.03.;09:00"], "Datum;Zeit"))

@@ -116,7 +116,9 @@ def _stamps(layout: Layout, given: dict[str, list[str]], free: list[str]) -> lis
     if not stamps or not stamps[0].dated:
         for column in table.called(words.DATE, free) + table.called(words.ELAPSED, free):
             cells = table.cells[column]
-            if table.kinds[column] == "text" and re.search(r"\d", cells[0]) and not chosen:
+            worded = table.kinds[column] == "text" and re.search(r"\d", cells[0])
+            yearless = cells and re.fullmatch(r"\d\d?\.\d\d?\.", cells[0])
+            if (worded or yearless) and not chosen:
                 raise _unreadable(table, column)
     return stamps
 

@@ -206,7 +206,7 @@ def _clock_form(table: Table, column: str) -> str | None:
     """How a column gives the time of day, if it does."""
     cells, title = table.cells[column], table.titles[column]
     if table.kinds[column] == "clock":
-        return "text"
+        return None if title in words.DURATION else "text"
     if title not in words.CLOCK or not cells:
         return None
     if all(re.fullmatch(r"[0-2]?\d\.[0-5]\d(\.[0-5]\d)?", cell) for cell in cells[:20]):

@@ -51,6 +51,10 @@ ELAPSED = Words(
     "(elapsed|batch|run|process)?(time|zeit|temps|tiempo|tempo|tijd|время|时间|時間)"
     "(in)?(ms|s|sec|seconds|min|minutes|h|hr|hrs|hours|d|days)? t(s|min|h)? elapsed hours? minutes?"
 )
+DURATION = Words(
+    ".*(down|run|running|up|operating|residence|cycle)(time|hours).* .*duration.* .*dauer "
+    "(lauf|betriebs|stillstands)zeit durée.* duración.* duração.* длительность.*"
+)
 CALENDAR = [
     Words("year yyyy jahr année año anno год 年"),
     Words("month monat mois mes mese месяц 月"),
