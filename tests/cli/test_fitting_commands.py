@@ -174,3 +174,14 @@ def test_the_demo_ends_with_a_report(tmp_path):
     assert result.stdout.startswith("Verdict: deploy")
     assert "softcore-demo.html" in result.stderr.splitlines()[-1]
     assert (tmp_path / "softcore-demo.html").stat().st_size < 6e6
+
+
+@pytest.mark.parametrize("pattern", ["ta*.csv", "t{batch}.csv", "~/tags.csv"])
+def test_no_output_replaces_a_file_that_a_pattern_reads(pattern, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    before = (tmp_path / "tags.csv").read_bytes()
+    run(f"{FIT.replace('tags', 'early')} -o c4.softcore")
+    for command in (FIT.replace("tags.csv", pattern), f"replay c4.softcore {pattern}"):
+        assert "overwritten" in run(f"{command} -o tags.csv", status=2).stderr
+    assert (tmp_path / "tags.csv").read_bytes() == before
