@@ -185,3 +185,17 @@ def test_no_output_replaces_a_file_that_a_pattern_reads(pattern, tmp_path, monke
     for command in (FIT.replace("tags.csv", pattern), f"replay c4.softcore {pattern}"):
         assert "overwritten" in run(f"{command} -o tags.csv", status=2).stderr
     assert (tmp_path / "tags.csv").read_bytes() == before
+
+
+def test_a_fleets_sensor_replays_as_one_from_fit_does(tmp_path):
+    ours = pl.read_csv("lab.csv").with_columns(Point=pl.lit("A"))
+    pl.concat([ours, ours.with_columns(Point=pl.lit("B"), C4=99.0)]).write_csv("lab.csv")
+    (tmp_path / "plant.toml").write_text(
+        "[sensors.c4]\ntags = 'early.csv'\nlab = 'lab.csv'\ntarget = 'C4'\nlab_delay = '3h'\n"
+        "model = 'pls'\nperiod = '40min'\nwhere = { Point = 'A' }"
+    )
+    run("fleet plant.toml -j 1 -o .")
+    run(f"{FIT.replace('tags', 'early')} --where Point=A --period 40min -o fit.softcore")
+    fleet, fit = (csv(run(f"replay {name}.softcore tags.csv lab.csv")) for name in ("c4", "fit"))
+    assert fleet["lab"].max() < 9
+    assert fleet.equals(fit)

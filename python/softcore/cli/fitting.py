@@ -15,18 +15,6 @@ if TYPE_CHECKING:
 
 FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 MODEL = click.Choice(list(METHODS), case_sensitive=False)
-# A saved sensor remembers the options that describe the plant, and not the format of one export.
-PLANT_OPTIONS = "plant_options_"
-_OF_THE_PLANT = (
-    "batch",
-    "grade",
-    "period",
-    "missing",
-    "dayfirst",
-    "good_quality",
-    "max_carry",
-    "where",
-)
 
 model_option = click.option(
     "--model",
@@ -91,6 +79,7 @@ def fit_and_tell(
     """Test a sensor, print the verdict, and write the files that were asked for."""
     from softcore.cli.terminal import print_json, print_result, working
     from softcore.sensor import commission, trial
+    from softcore.sensor.commissioning import remember_options
 
     sensor = named_sensor(model, data, seed)
     with working(f"Fitting and testing {model}"):
@@ -101,7 +90,7 @@ def fit_and_tell(
     else:
         print_result(result)
     if output:
-        setattr(sensor, PLANT_OPTIONS, {k: options[k] for k in _OF_THE_PLANT if k in options})
+        remember_options(sensor, options)
         sensor.save(output)
         click.echo(f"Saved the sensor, refitted on all the data: {output}", err=True)
     write_report(result, report)

@@ -52,11 +52,13 @@ def replay(model: str, files: PlantFiles, output: Path | None, report: Path | No
 
 
 def _read(files: PlantFiles, sensor: SoftSensor) -> ProcessData:
+    from softcore.sensor.commissioning import PLANT_OPTIONS
+
     delay: Any = sensor.lab_delay_
     if sensor.dated_ or not sensor.timed_:
         delay = f"{delay:f}s" if sensor.dated_ else round(delay)
     labs = {"target": sensor.target_, "lab_delay": delay}
-    plant = {"max_gap": sensor.max_gap_, **getattr(sensor, fitting.PLANT_OPTIONS, {})}
+    plant = {"max_gap": sensor.max_gap_, **getattr(sensor, PLANT_OPTIONS, {})}
     if sensor.timezone_:
         plant.setdefault("timezone", sensor.timezone_)
     try:

@@ -20,6 +20,7 @@ from softcore.data.reader import read
 from softcore.deploy.fleet_index import MODEL, REPORT, Outcome, write_index
 from softcore.deploy.toml import checked, read_toml
 from softcore.sensor import SoftSensor, commission, model_file, named_model
+from softcore.sensor.commissioning import remember_options
 
 type Entry = dict[str, Any]
 _Fitted = tuple[Outcome, dict[str, bytes]]  # and its files, by suffix
@@ -118,6 +119,7 @@ def _fit_one(name: str, entry: Entry, folder: Path) -> _Fitted:
         model = named_model(method, graded=data.grade is not None)
         (model.model if isinstance(model, models.PerGrade) else model).set_params(**parameters)
         sensor, result = commission(SoftSensor(model, random_state=seed), data)
+        remember_options(sensor, options)
         with tempfile.TemporaryDirectory() as scratch:
             sensor.save(Path(scratch, f"sensor{MODEL}"))
             result.to_html(Path(scratch, f"sensor{REPORT}"))

@@ -17,6 +17,18 @@ from softcore.sensor.soft_sensor import SoftSensor
 _HISTORY = 0.7
 # Leaving out each batch in turn costs a fit for each. With more, the last ones are test enough.
 _MOST_BATCHES_IN_TURN = 20
+# A saved sensor remembers the options that describe the plant, and not the format of one export.
+PLANT_OPTIONS = "plant_options_"
+_OF_THE_PLANT = (
+    "batch",
+    "grade",
+    "period",
+    "missing",
+    "dayfirst",
+    "good_quality",
+    "max_carry",
+    "where",
+)
 
 
 def named_model(name: str = DEFAULT, *, graded: bool = False) -> Any:
@@ -49,6 +61,11 @@ def commission(sensor: SoftSensor, data: ProcessData) -> tuple[SoftSensor, Repla
     """A copy of `sensor` fitted on all of `data`, and the `trial` that holds the verdict on it."""
     result = trial(sensor, data)
     return clone(sensor).fit(data), result
+
+
+def remember_options(sensor: SoftSensor, options: dict[str, Any]) -> None:
+    """Keep those of the reader's `options` that a later export of the plant needs too."""
+    setattr(sensor, PLANT_OPTIONS, {k: options[k] for k in _OF_THE_PLANT if k in options})
 
 
 def _first_replayed_row(data: ProcessData) -> int:
