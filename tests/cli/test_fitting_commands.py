@@ -199,3 +199,16 @@ def test_a_fleets_sensor_replays_as_one_from_fit_does(tmp_path):
     fleet, fit = (csv(run(f"replay {name}.softcore tags.csv lab.csv")) for name in ("c4", "fit"))
     assert fleet["lab"].max() < 9
     assert fleet.equals(fit)
+
+
+def test_replay_does_not_guess_the_zone_of_an_export():
+    table(DATA)[:1000].write_csv("offsets.csv", datetime_format="%Y-%m-%dT%H:%M:%S+09:00")
+    labs = DATA.labs.select(time="sampled_at", C4="value")
+    labs.write_csv("offset_lab.csv", datetime_format="%Y-%m-%dT%H:%M:%S+09:00")
+    run("fit offsets.csv offset_lab.csv --target C4 --lab-delay 3h --model pls -o offsets")
+    run(f"{FIT.replace('tags', 'early')} -o plain")
+    run(f"{FIT.replace('tags', 'early')} --timezone UTC -o utc")
+    assert "--timezone" in run("replay offsets tags.csv", status=2).stderr
+    assert "Fit it again" in run("replay plain offsets.csv", status=2).stderr
+    for command in ("offsets tags.csv --timezone Asia/Tokyo", "utc tags.csv"):
+        assert "Skipped 1,000 rows" in run(f"replay {command}").stderr

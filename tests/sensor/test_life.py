@@ -346,3 +346,11 @@ def test_a_long_run_of_late_misses_does_not_wind_the_interval_up():
     history, future = ProcessData(X, y, lab_delay=25).split(300)
     result = SoftSensor(Ridge()).fit(history).replay(future)
     assert (result.upper - result.value).max() < 15 * abs(result.value - future.y).max()
+
+
+@pytest.mark.parametrize("method", ["replay", "unseen"])
+@pytest.mark.parametrize(("fitted", "later"), [(None, "Asia/Tokyo"), ("Asia/Tokyo", None)])
+def test_wall_clock_times_are_not_taken_for_utc(method, fitted, later):
+    sensor = SoftSensor(PLS()).fit(dated(timezone=fitted))
+    with pytest.raises(ValueError, match="timezone='Asia/Tokyo'"):
+        getattr(sensor, method)(dated("2024-03-04T00:00", timezone=later))

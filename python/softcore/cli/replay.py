@@ -59,7 +59,8 @@ def _read(files: PlantFiles, sensor: SoftSensor) -> ProcessData:
         delay = f"{delay:f}s" if sensor.dated_ else round(delay)
     labs = {"target": sensor.target_, "lab_delay": delay}
     plant = {"max_gap": sensor.max_gap_, **getattr(sensor, PLANT_OPTIONS, {})}
-    if sensor.timezone_:
+    # A history with offsets says "UTC", which tells nothing of the plant's clocks.
+    if sensor.timezone_ not in (None, "UTC"):
         plant.setdefault("timezone", sensor.timezone_)
     try:
         data = _with_any_labs(files, plant, labs)

@@ -24,6 +24,7 @@ _OF_THE_PLANT = (
     "grade",
     "period",
     "missing",
+    "timezone",
     "dayfirst",
     "good_quality",
     "max_carry",

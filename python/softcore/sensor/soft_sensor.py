@@ -123,7 +123,9 @@ class SoftSensor(DisplayedSensor):
 
     def unseen(self, data: ProcessData) -> ProcessData | None:
         """`data` without the rows that the sensor has already seen; None if that is all of them."""
+        _check_data(data, "unseen")
         sampled, value, _, _ = self._loop.ledger()
+        self._check_zone(data)
         if data.timed != self.timed_ or data.dated != self.dated_:
             return data
         if not data.timed and not handover.repeats_labs(data, sampled, value):
@@ -221,9 +223,25 @@ class SoftSensor(DisplayedSensor):
         if data.dated != self.dated_:
             kinds = ("dates", "numbers") if self.dated_ else ("numbers", "dates")
             raise ValueError("The sensor's times are {}, but the data's are {}.".format(*kinds))
+        self._check_zone(data)
         for row in run_starts(data.batch_ids):
             self._check_follows(data.clock[row], int(data.batch_ids[row]))
         return data.clock, data.reports
+
+    def _check_zone(self, data: ProcessData) -> None:
+        """Times with a zone are held in UTC and others as written, so the two cannot be mixed."""
+        if not (self.dated_ and data.dated) or bool(self.timezone_) == bool(data.timezone):
+            return
+        problem = (
+            "The sensor's times had a zone, but the data's have none. Read the data"
+            if self.timezone_
+            else "The data's times have a zone, but the sensor's had none. Fit it again"
+        )
+        zone = self.timezone_ or data.timezone
+        zone = "Europe/Berlin" if zone == "UTC" else zone
+        raise ValueError(
+            f"{problem} with the plant's zone, as in timezone='{zone}' or --timezone {zone}."
+        )
 
     def _seen_until(self, batch: int) -> float:
         last_time, last_batch = self._engine.last()
