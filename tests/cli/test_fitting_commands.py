@@ -212,3 +212,15 @@ def test_replay_does_not_guess_the_zone_of_an_export():
     assert "Fit it again" in run("replay plain offsets.csv", status=2).stderr
     for command in ("offsets tags.csv --timezone Asia/Tokyo", "utc tags.csv"):
         assert "Skipped 1,000 rows" in run(f"replay {command}").stderr
+
+
+def test_a_new_batch_with_no_label_is_not_skipped_as_seen():
+    data = fermenter(4, hours=60)
+    rows = pl.DataFrame(data.X, schema=data.tags).with_columns(
+        time=data.time, biomass=pl.Series(data.y).fill_nan(None)
+    )
+    for name, batch in zip(["old1", "old2", "old3", "new4"], data.batches, strict=True):
+        rows.filter(data.batch == batch).write_csv(f"{name}.csv")
+    run("fit old{batch}.csv --target biomass --lab-delay 3 --model pls -o m")
+    assert "{batch}" in run("replay m new4.csv", status=2).stderr
+    assert len(csv(run("replay m new{batch}.csv"))) == (data.batch == data.batches[3]).sum()

@@ -69,6 +69,11 @@ def _read(files: PlantFiles, sensor: SoftSensor) -> ProcessData:
         if files.lab is not None or plant.pop("where", None) is None:
             raise
         data = _with_any_labs(files, plant, labs)
+    if sensor.batched_ and data.batch is None:
+        raise ValueError(
+            "The sensor was fitted on batches, so it must know which these rows belong to: "
+            "name their column with --batch, or put {batch} in the path."
+        )
     data.target = sensor.target_
     if absent := [tag for tag in sensor.tags if tag not in data.tags and sensor.named_]:
         data.notes.append(f"The sensor's tags that are not in this export: {', '.join(absent)}.")
