@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -354,3 +355,11 @@ def test_wall_clock_times_are_not_taken_for_utc(method, fitted, later):
     sensor = SoftSensor(PLS()).fit(dated(timezone=fitted))
     with pytest.raises(ValueError, match="timezone='Asia/Tokyo'"):
         getattr(sensor, method)(dated("2024-03-04T00:00", timezone=later))
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_of_one_row_is_matched_by_name(sensor, future, frame):
+    rows = frame(dict(zip(sensor.tags[::-1], future.X.T[::-1], strict=True)))
+    with pytest.raises(ValueError, match="one row; got 100"):
+        sensor.step(200, rows)
+    assert copy.deepcopy(sensor).step(200, rows[:1]) == sensor.step(200, future.X[0])

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from softcore._arrays import Floats
@@ -30,7 +31,12 @@ def matched_columns(data: ProcessData, tags: list[str], *, named: bool) -> Float
 
 
 def matched_row(readings: Any, tags: list[str]) -> Floats:
-    """One row, shape (1, tags), from a mapping or from a sequence in the order of `tags`."""
+    """One row, shape (1, tags), from a mapping, a frame, or a sequence in the order of `tags`."""
+    if hasattr(readings, "columns"):
+        frame = nw.from_native(readings, eager_only=True)
+        if len(frame) != 1:
+            raise ValueError(f"step takes one row; got {len(frame)}. For more, use replay.")
+        readings = frame.rows(named=True)[0]
     if hasattr(readings, "keys"):
         given = readings if isinstance(readings, Mapping) else dict(readings)
         readings = [given.get(tag) for tag in tags]

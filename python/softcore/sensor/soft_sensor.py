@@ -143,9 +143,10 @@ class SoftSensor(DisplayedSensor):
     def step(self, time: Any, tags: Any, *, batch: Any = None, grade: Any = None) -> Estimate:
         """Take in the next row, and estimate the lab result for it.
 
-        `tags` is a mapping, or a sequence in the order of `self.tags`; None or NaN is a missing
-        reading. Without `batch` or `grade`, those of the last row go on. A `time` with no offset
-        is in the plant's zone, but a NumPy datetime64 is as `ProcessData.time` holds it.
+        `tags` is a mapping, a frame of one row, or a sequence in the order of `self.tags`; None or
+        NaN is a missing reading. Without `batch` or `grade`, those of the last row go on. A `time`
+        with no offset is in the plant's zone, but a NumPy datetime64 is as `ProcessData.time`
+        holds it.
         """
         last_time, last_batch = self._loop.last()
         at = self._meanings(time).of_row(last_time, self.max_gap_ * self.period_)
