@@ -224,3 +224,10 @@ def test_a_new_batch_with_no_label_is_not_skipped_as_seen():
     run("fit old{batch}.csv --target biomass --lab-delay 3 --model pls -o m")
     assert "{batch}" in run("replay m new4.csv", status=2).stderr
     assert len(csv(run("replay m new{batch}.csv"))) == (data.batch == data.batches[3]).sum()
+
+
+def test_replay_prints_utf8_whatever_the_terminals_encoding():
+    table(DATA)[:1000].rename({DATA.tags[0]: "Расход"}).write_csv("early.csv")
+    run(f"{FIT.replace('tags', 'early')} -o c4.softcore")
+    result = CliRunner(charset="cp1252").invoke(main, ["replay", "c4.softcore", "tags.csv"])
+    assert pl.read_csv(result.stdout_bytes)["reasons"][0].startswith("Расход is missing")

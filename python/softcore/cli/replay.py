@@ -1,6 +1,5 @@
 """`softcore replay`: a saved sensor's estimates for a later export."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -108,7 +107,8 @@ def _write(columns: list[tuple[str, Any]], output: Path | None) -> None:
     from softcore.data.spreadsheet import write_csv
 
     if output is None:
-        write_csv(columns, sys.stdout)
+        with click.open_file("-", "w", encoding="utf-8") as file:
+            write_csv(columns, file)
     else:
         with output.open("w", encoding="utf-8", newline="") as file:
             write_csv(columns, file)
