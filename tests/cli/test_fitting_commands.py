@@ -231,3 +231,8 @@ def test_replay_prints_utf8_whatever_the_terminals_encoding():
     run(f"{FIT.replace('tags', 'early')} -o c4.softcore")
     result = CliRunner(charset="cp1252").invoke(main, ["replay", "c4.softcore", "tags.csv"])
     assert pl.read_csv(result.stdout_bytes)["reasons"][0].startswith("Расход is missing")
+
+
+def test_a_lab_delay_with_no_unit_is_spelt_out():
+    assert "counts rows, so it is about 1:00:00" in run(FIT.replace("3h", "3")).stderr
+    assert "counts rows" not in run(FIT).stderr

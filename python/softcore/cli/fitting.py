@@ -1,6 +1,7 @@
 """What the commands that fit a sensor share: their options, and the job itself."""
 
 import glob
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -56,6 +57,11 @@ def read_with_labs(files: PlantFiles) -> ProcessData:
     if "target" not in files.options:
         raise ValueError("Name the lab result to estimate, with --target NAME.")
     data = files.read()
+    if data.dated and isinstance(rows := files.options.get("lab_delay"), int) and rows:
+        data.notes.append(
+            f"--lab-delay {rows} counts rows, so it is about "
+            f"{timedelta(seconds=rows * data.period)}. For hours, write {rows}h."
+        )
     click.echo("\n".join(data.notes), err=True)
     return data
 
