@@ -9,6 +9,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from softcore import SoftSensor
@@ -116,3 +117,12 @@ def test_a_state_saved_in_format_1_goes_on(tmp_path):
         for message, answer in map(json.loads, (tmp_path / "next.jsonl").read_text().splitlines()):
             numbers = {k: pytest.approx(v) for k, v in answer.items() if isinstance(v, float)}
             assert live.handle(message) == answer | numbers
+
+
+def test_numpy_readings_are_recorded_as_they_were_used(model, plant, tmp_path):
+    first, second = [message for message in feed(plant[1]) if "tags" in message][:2]
+    first["tags"] = dict(zip(plant[1].tags, plant[1].X[0].astype(np.float32), strict=True))
+    with LiveSensor(model) as uninterrupted:
+        for message in (first, second):
+            with LiveSensor(model, tmp_path / "state") as restarted:
+                assert restarted.handle(message) == uninterrupted.handle(message)

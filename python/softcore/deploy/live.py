@@ -11,7 +11,7 @@ import numpy as np
 
 from softcore.data.clock import moment
 from softcore.deploy.clock import PlantClock
-from softcore.deploy.messages import Lab, Message, Row, event
+from softcore.deploy.messages import Lab, Message, Row, event, reading
 from softcore.deploy.state import Entry, StateFile
 from softcore.sensor import SoftSensor, load
 
@@ -77,7 +77,7 @@ class LiveSensor:
         file is behind the sensor, so start again from the file.
         """
         given = event(message)
-        text = json.dumps(message) if self._state else ""
+        text = json.dumps(message, default=reading) if self._state else ""
         if self._answered and (entry := self._earlier(given, text)):
             return dict(json.loads(entry.answer))
         try:
