@@ -236,3 +236,17 @@ def test_replay_prints_utf8_whatever_the_terminals_encoding():
 def test_a_lab_delay_with_no_unit_is_spelt_out():
     assert "counts rows, so it is about 1:00:00" in run(FIT.replace("3h", "3")).stderr
     assert "counts rows" not in run(FIT).stderr
+
+
+@pytest.mark.parametrize("model", ["pls", "drift-gp"])
+def test_replay_catches_up_on_labs_that_the_fit_did_not_have(model):
+    labs = DATA.labs.filter(pl.col("row") + 9 < 1000)
+    labs[:-8].select(time="sampled_at", C4="value").write_csv("stale.csv")
+    run(f"fit early.csv stale.csv --target C4 --lab-delay 3h --model {model} -o c4.softcore")
+    sensor = softcore.load("c4.softcore")
+    for time, value in labs[-8:].select("sampled_at", "value").rows():
+        assert sensor.add_lab(time, value)
+    future = softcore.read("tags.csv", "lab.csv", target="C4", lab_delay="3h").split(1000)[1]
+    found = csv(run("replay c4.softcore tags.csv lab.csv"))
+    assert found["value"].to_numpy() == pytest.approx(sensor.replay(future).value)
+    assert found["status"][0] == "Good"

@@ -66,6 +66,13 @@ def restarted(data: ProcessData, start: float, period: float) -> tuple[Floats, L
     return moved(data.clock), replace(labs, sampled=sampled, reported=moved(labs.reported))
 
 
+def from_row(data: ProcessData, first: int, last_sample: float) -> ProcessData:
+    """The rows from `first` on, with the labs still to come and any drawn after `last_sample`."""
+    labs = data.reports.shifted(first)
+    labs = labs[(labs.due > 0) | (labs.sampled > last_sample)]
+    return data.split(first)[1].replaced(reports=replace(labs, due=labs.due.clip(min=0)))
+
+
 def repeats_labs(data: ProcessData, rows: Floats, values: Floats) -> bool:
     """Whether untimed data has these labs at these row numbers, and so is the same file grown."""
     labs = data.reports.final()

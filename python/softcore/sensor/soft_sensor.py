@@ -135,9 +135,8 @@ class SoftSensor(DisplayedSensor):
         new = data.clock > np.repeat(seen_until, np.diff(starts, append=len(data)))
         if new.all() or not new.any():
             return data if new.all() else None
-        # Unlike `take`, `split` passes on the labs that were drawn earlier and are still to come.
         first = int(new.argmax())
-        later = data.split(first)[1] if first else data
+        later = handover.from_row(data, first, sampled.max(initial=-np.inf)) if first else data
         return later if new[first:].all() else later.take(new[first:])
 
     def step(self, time: Any, tags: Any, *, batch: Any = None, grade: Any = None) -> Estimate:
