@@ -51,7 +51,7 @@ def test_likelihood_and_gradient_equal_the_reference(seed, tags, nonlinear):
 @settings(max_examples=10)
 def test_frozen_estimates_equal_the_reference(seed, tags, nonlinear):
     (X, y), (queries, _) = plant(seed, tags=tags), plant(seed + 1, rows=30, tags=tags)
-    y = np.exp(thinned(y) / 2)
+    y, queries[20:] = np.exp(thinned(y) / 2), 3 * queries[20:]  # some far outside the labs' range
     model = DriftGP(nonlinear, max_steps=8).fit(X, y)
     gp = twin(model, X, y)
     after_the_last_upset = np.full(len(queries), gp.times[-1] + 8 * gp.h[5])
@@ -97,6 +97,17 @@ def test_it_follows_a_gain_that_drifts():
     sensor = SoftSensor().fit(history)
     live, frozen = sensor.replay(future).value, sensor.model_.predict(future)
     assert metrics.rmse(y[500:], live) < 0.3 * metrics.rmse(y[500:], frozen)
+
+
+def test_a_tag_far_outside_the_labs_range_does_not_carry_the_estimate_away():
+    X, y = plant(3, rows=700, delay=0, hold=10)
+    X[:, 0], y = X[:, 0].clip(-1, 1), y.clip(9, 11)
+    X[600:, 0] = np.linspace(0, 8, 100)
+    history, future = ProcessData(X, thinned(y), lab_delay=100).split(600)
+    result = SoftSensor().fit(history).replay(future)
+    assert 11 < result.value[-1] < 12.5
+    width = result.upper - result.lower
+    assert width[-1] > 2 * width[0]
 
 
 def test_it_learns_each_grades_level():

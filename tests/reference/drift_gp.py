@@ -71,7 +71,10 @@ class DriftGP:
         """The mean and std of a new lab."""
         cross = self.kernel(features, times, self.features, self.times)
         gains = np.linalg.solve(self.covariance(self.features, self.times), cross.T).T
-        mean = gains @ self.warp(self.labs)
+        low, high = self.features.min(0), self.features.max(0)
+        confined = np.clip(features, low - (high - low) / 2, high + (high - low) / 2)
+        alpha = np.linalg.solve(self.covariance(self.features, self.times), self.warp(self.labs))
+        mean = self.kernel(confined, times, self.features, self.times) @ alpha
         reach = np.sqrt(3 * (np.diag(self.covariance(features, times)) - (gains * cross).sum(1)))
         low, middle, high = (self.unwarp(mean + side * reach) for side in (-1, 0, 1))
         return (low + 4 * middle + high) / 6, (high - low) / np.sqrt(12)

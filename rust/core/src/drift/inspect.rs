@@ -4,8 +4,8 @@ use ndarray::Array2;
 
 use super::Drift;
 use super::likelihood::Likelihood;
-use super::panels::Panels;
 use super::process::Process;
+use super::seen::Seen;
 use crate::online::model::Guess;
 use crate::scale::mean_and_std;
 use crate::tape::Tape;
@@ -44,7 +44,7 @@ impl Drift {
     pub fn influence(&self, tags: usize, monitor: &Monitor) -> Result<Array2<f64>> {
         let samples = super::latest(&self.samples, self.settings.max_labs.div_ceil(2));
         let process = Process::new(self.leading().clone(), samples, monitor)?;
-        let features = Panels::of(samples);
+        let features = Seen::of(samples).panels;
         let (mut squares, bands) = (vec![0.0; self.features.width()], self.features.bands());
         for probe in samples.iter().step_by(samples.len().div_ceil(PROBES)) {
             let slopes = process.sensitivity(samples, &features, probe);

@@ -72,13 +72,13 @@ impl Model for Drift {
         let moves_others =
             lab.step != 0.0 && self.samples.iter().any(|other| other.time > sample.time);
         if self.labs_until_tuning > 0 && !full && !moves_others {
-            let cross = self.covariances(std::slice::from_ref(&sample));
+            let cross = self.covariances(&self.processes(), std::slice::from_ref(&sample));
             let mut processes: Vec<_> = self.committees.iter_mut().flatten().collect();
             let work = processes.len() * self.samples.len().pow(2) * 2;
             parallel::for_each_chunk(&mut processes, 1, work, |at, process| {
                 process[0].push(&self.samples, &sample, &cross[at * padded(self.samples.len())..]);
             });
-            self.panels.get_mut().into_iter().for_each(|panels| panels.push(&sample.features));
+            self.seen.get_mut().into_iter().for_each(|seen| seen.push(&sample));
             self.samples.push(sample);
             return Ok(());
         }
@@ -100,7 +100,7 @@ impl Model for Drift {
         let Some(index) = self.samples.iter().rposition(|sample| same(&sample.lab)) else { return };
         self.committees.iter_mut().flatten().for_each(|process| process.remove(index));
         self.samples.remove(index);
-        self.panels.take();
+        self.seen.take();
         self.labs_until_tuning += 1;
         if lab.step != 0.0 {
             // Later labs counted its step. Should this fail, they go on doing so, which is safe.

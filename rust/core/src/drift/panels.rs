@@ -1,6 +1,5 @@
 //! Feature vectors, laid out so that their inner products run at the processor's peak.
 
-use super::sample::Sample;
 use crate::gp::tile::{Column, GROUP, product};
 use crate::simd::*;
 use crate::vectorised;
@@ -13,12 +12,6 @@ pub struct Panels {
 }
 
 impl Panels {
-    pub fn of(samples: &[Sample]) -> Self {
-        let mut panels = Self::default();
-        samples.iter().for_each(|sample| panels.push(&sample.features));
-        panels
-    }
-
     pub fn push(&mut self, vector: &[f64]) {
         let (panel, lane) = (self.count / LANES, self.count % LANES);
         self.panels.resize_with(panel + 1, || vec![[0.0; LANES]; vector.len()]);
