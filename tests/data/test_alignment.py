@@ -1,6 +1,7 @@
 """Lining up tags with each other, and labs with tags."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
@@ -193,3 +194,23 @@ def test_sample_points_under_any_name_are_not_taken_for_replicates(read, header,
     grades = lab(9).replace("Reaktor", "Grade").replace("20,R1", "40,R1")
     assert len(read(TAGS, grades, target="Q", lab_delay="1h").labs) == 10
     assert_allclose(read(TAGS, lab(0.02), target="Q", lab_delay="1h").y[0], 3.01)
+
+
+@pytest.mark.parametrize(
+    ("zone", "day", "end"),
+    [
+        ("Europe/Berlin", "2024-03-13", "2024-03-13T23:00"),
+        ("Europe/Berlin", "2024-10-27", "2024-10-27T23:00"),
+        ("America/Chicago", "2024-03-13", "2024-03-14T05:00"),
+        ("+05:30", "2024-03-13", "2024-03-13T18:30"),
+    ],
+)
+def test_a_report_date_in_a_zone_counts_from_that_days_end(zone, day, end):
+    midnight = pd.Timestamp(day, tz=zone)
+    times = pd.date_range(end=midnight, periods=4, freq="h")
+    tags = pd.DataFrame({"time": times, "A": [1.5, 2.5, 4.5, 3.5]})
+    lab = pd.DataFrame({"Sampled": times[:2], "Reported": [midnight, pd.NaT], "Q": [7.5, 8.5]})
+    assert softcore.read(tags, lab, target="Q").labs["reported_at"].to_numpy() == np.datetime64(end)
+    lab["Reported"] = [midnight, midnight + pd.Timedelta("30min")]
+    reported = softcore.read(tags, lab, target="Q").labs["reported_at"].to_numpy()
+    assert reported[0] == midnight.to_datetime64()

@@ -16,6 +16,8 @@ from softcore.data.reader.rows import RowSieve
 from softcore.data.reader.stamps import Stamp, is_whole_days
 from softcore.data.reader.table import Plain
 
+_ZONED_MIDNIGHT = r"[ T]00:00(:00(\.0+)?)? ?[-+]\d"
+
 
 @dataclass
 class Block:
@@ -170,13 +172,20 @@ class BlockReader:
         if not stamp.dated:
             return times
         wall = times["wall"]
+        end = wall.dt.offset_by("1d")
         bare = wall == wall.dt.truncate("1d")
         if bare.any() and not is_whole_days(wall):  # 00:00 written out is a time like the others
             bare &= ~stamp.text(chunk).str.contains(r":|\s00?[.h]00|^\d{10}")
+        if times["offset"].count() and stamp.text(chunk).str.contains(_ZONED_MIDNIGHT).all():
+            bare, cells = wall.is_not_null(), chunk[stamp.columns[0]]
+            if isinstance(cells.dtype, pl.Datetime) and (zone := cells.dtype.time_zone):
+                day = cells.dt.replace_time_zone(None).dt.offset_by("1d")  # of 23 to 25 hours
+                day = day.dt.replace_time_zone(zone, ambiguous="latest", non_existent="null")
+                end = day.cast(end.dtype).fill_null(end).alias("wall")
         if not bare.any():
             return times
         self.receipt.remark("reports have only a date, so count from that day's end.", self.source)
-        return times.with_columns(wall.dt.offset_by("1d").zip_with(bare.fill_null(False), wall))
+        return times.with_columns(end.zip_with(bare.fill_null(False), wall))
 
     def _piece(
         self, rows: pl.DataFrame, times: list[pl.Series], names: dict[str, str]

@@ -76,10 +76,13 @@ def _as_polars(given: Any, name: str) -> pl.LazyFrame:
     columns: dict[str, pl.Series] = {}
     for position, (key, column) in enumerate(given.items()):
         title = " ".join(map(str, key)).strip() if isinstance(key, tuple) else key
-        if column.dtype.kind in "Mm":
-            zone = getattr(column.dtype, "tz", None)
+        zone = getattr(column.dtype, "tz", None)
+        named = getattr(zone, "key", None)
+        # Dates in a zone with no name go as text, which shows that they are at its midnight.
+        days = zone and not named and not column.head(SAMPLE_ROWS).dt.hour.any()
+        if column.dtype.kind in "Mm" and not days:
             cells = pl.Series(column.to_numpy(f"{column.dtype.kind}8[us]"))  # in UTC, if zoned
-            cells = cells.dt.replace_time_zone("UTC") if zone else cells
+            cells = cells.dt.convert_time_zone(named or "UTC") if zone else cells
         elif column.dtype.kind in "biuf":
             cells = pl.Series(column.to_numpy(float, na_value=float("nan")), nan_to_null=True)
         else:
