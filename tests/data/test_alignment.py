@@ -214,3 +214,21 @@ def test_a_report_date_in_a_zone_counts_from_that_days_end(zone, day, end):
     lab["Reported"] = [midnight, midnight + pd.Timedelta("30min")]
     reported = softcore.read(tags, lab, target="Q").labs["reported_at"].to_numpy()
     assert reported[0] == midnight.to_datetime64()
+
+
+@pytest.mark.parametrize(("header", "test"), [("Test,Result", "Q,"), ("Q", "")])
+@pytest.mark.parametrize(
+    "flags", ["Valid Y N", "REPORTABLE T F", "is_valid 1 0", "Valid x false", "Excluded N Y"]
+)
+def test_labs_flagged_as_not_valid_are_left_out(read, header, test, flags):
+    name, good, bad = flags.split()
+    lab = f"""
+        time,Status,{header},{name}
+        2024-03-13 01:20,Done,{test}3.5,{good}
+        2024-03-13 02:20,Done,{test}35,{bad}
+        2024-03-13 03:20,Done,{test}4.5,
+        2024-03-13 04:20,Rejected,{test}45,{good}
+    """
+    data = read(TAGS, lab, target="Q", lab_delay="1h")
+    assert data.labs["value"].to_list() == [3.5, 4.5]
+    assert any("2 × 'bad quality'" in note for note in data.notes)

@@ -57,6 +57,9 @@ def find_layout(table: Table, request: Request, *, lab: bool) -> Layout:
     timing = {column for stamp in stamps + layout.reported for column in stamp.columns}
     signs = [column for column in free if _holds_signs(table, column)]
     free = [column for column in free if column not in timing and column not in signs]
+    asked = (words.USABLE, words.UNUSABLE) if lab and "quality" not in given else ()
+    vetoes = [c for kind in asked for c in table.called(kind, free) if c not in targets]
+    free = [column for column in free if column not in vetoes]
     flags = given.get("quality") or _flag_columns(table, [c for c in free if c not in targets])
     pair = _tag_and_value(
         table, request, given, [c for c in free if c not in flags], stamps, targets
@@ -69,7 +72,7 @@ def find_layout(table: Table, request: Request, *, lab: bool) -> Layout:
             flags += [c for c in table.called(words.VALUE, free) if c != value]
         else:
             flags = flags[:1] + [c for c in flags[1:] if _also_rejects(table, c, flags[0], request)]
-        layout.quality = {value: flags + signs}
+        layout.quality = {value: flags + signs + vetoes}
         layout.unit = next(iter(table.called(words.UNIT, free)), None)
         if words.key(table.titles[value]) == "floatvalue":
             layout.integers = table.column("intvalue")
@@ -82,6 +85,8 @@ def find_layout(table: Table, request: Request, *, lab: bool) -> Layout:
             step = 1 if table.kinds.get(str(int(sign) + 1)) == "number" else -1
             layout.quality.setdefault(str(int(sign) + step), []).append(sign)
         values = [c for c in free + given.get("value", []) if c not in used]
+        for column in values if vetoes else ():
+            layout.quality.setdefault(column, []).extend(vetoes)
         layout.groups = _wide_groups(layout, stamps, values, request)
     kinds = (words.PLACE, words.UNIT, words.TAG) if pair else (words.PLACE,)
     texts = [c for c in free if c != layout.tag and (pair or table.kinds[c] == "text")]

@@ -31,6 +31,10 @@ def _rejects(flag: str, name: str, good: list[str], source: str, lab: bool) -> b
         return False
     if flag[0] in "<>≤≥" or name in words.QUALIFIER or flag == "=":
         return flag[0] in "<>≤≥"  # the number beside it is only a limit
+    if lab and name in words.UNUSABLE:
+        return code in (1, -1) or flag in words.YES or flag in words.WITHDRAWN
+    if lab and name in words.USABLE:
+        return code == 0 or flag in words.NO or (flag in words.WITHDRAWN and flag not in words.YES)
     if lab:
         return flag in words.WITHDRAWN
     if name in _OPC and isinstance(code, float):

@@ -109,6 +109,16 @@ QUALITY = Words(
 QUALIFIER = Words("(result)?(qualifier|prefix|sign) vorzeichen")
 STATUS = Words(".*status(code)? statut estado stato статус 状态 flag")
 ROW_STATUS = Words("(sample|test|result|approval|proben?|ergebnis)?status")
+USABLE = Words(
+    "(sample|test|result)?(is)?(valid(ated)?|reportable|approved|authori[sz]ed|gültig|valide|válido)"
+    "(flag|yn)?"
+)
+UNUSABLE = Words(
+    "(sample|test|result)?(is)?(invalid|rejected|cancell?ed|void(ed)?|deleted|excluded?|ungültig)"
+    "(flag|yn)?"
+)
+YES = Words("y(es)? t(rue)? x ja? wahr oui vrai s[ií]m? да 是")
+NO = Words("no? f(alse)? nein falsch non faux não nee нет 否")
 GOOD = Words(
     "good.* ok gut bon(ne)? buen[oa] bo[am] buon[oa] goed valid true normal "
     "хорош.* достовер.* 良?好 正常"
