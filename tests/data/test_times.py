@@ -346,3 +346,36 @@ def test_a_duration_is_no_time_of_day(read):
 def test_dates_without_a_year_are_not_ignored(read):
     with pytest.raises(ValueError, match=r"'Datum' has times like '13\.03\.'"):
         read(table(["13.03.;08:00", "15.03.;09:00"], "Datum;Zeit"))
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("Time (UTC+01:00)", "2024-03-13 03:20"),
+        ("Time GMT-5", "2024-03-12 21:20"),
+        ("Date,Time (+05:30)", "2024-03-13,07:50"),
+        ("Time,Offset", "2024-03-12 21:20,-05:00"),
+        ("Date,Time,UTC offset", "2024-03-13,03:20,1"),
+        ("Time,Time zone", "2024-03-13 03:20,UTC+1"),
+    ],
+)
+def test_an_offset_in_a_heading_or_a_column_of_its_own(read, header, row):
+    times = [f"2024-03-13 0{hour}:00" for hour in range(8)]
+    lab = f"{header},Q\n{row},3.5"
+    data = read(table(times, "Time (UTC+02:00)"), lab, target="Q", lab_delay="1h")
+    assert_array_equal(data.labs["sampled_at"], stamps("2024-03-13T02:20"))
+    assert data.y[4] == 3.5
+    with pytest.raises(ValueError, match="timezone="):
+        read(table(times), lab, target="Q", lab_delay="1h")
+
+
+def test_offsets_that_change_or_are_unclear(read):
+    text = "Time,UTC offset,A\n2024-10-27 02:00,{},1.5\n2024-10-27 02:00,{},2.5"
+    hours = stamps("2024-10-27T00:00", "2024-10-27T01:00")
+    assert_array_equal(read(text.format("+02:00", "+01:00")).time, hours)
+    with pytest.raises(ValueError, match=r"offset '120'.*timezone="):
+        read(text.format(120, 60))
+    assert_array_equal(read(text.format(120, 60), timezone="Europe/Berlin").time, hours)
+    windows = table(["2024-07-13 02:00"], "Time (UTC+01:00) Amsterdam, Berlin")
+    assert_array_equal(read(windows, timezone="Europe/Berlin").time, stamps("2024-07-13"))
+    assert read("Time,Zone,Offset\n2024-03-13 02:00,1,-2").tags == ["Zone", "Offset"]

@@ -103,7 +103,8 @@ class BlockReader:
         if len(layout.groups) > 1 and group.stamp:  # tags end at different rows
             own = [*group.stamp.columns, *group.names]
             reported = [column for stamp in layout.reported for column in stamp.columns]
-            chunk = chunk[list(needed | flags | dict.fromkeys(own + reported))]
+            offsets = [stamp.offsets for stamp in (group.stamp, *layout.reported) if stamp.offsets]
+            chunk = chunk[list(needed | flags | dict.fromkeys(own + reported + offsets))]
             chunk = chunk.filter(pl.any_horizontal(pl.col(own).is_not_null()))
         chunk, times = self._timed(chunk, group.stamp) if group.stamp else (chunk, [])
         lab = layout.lab and "quality" not in self.request.columns

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from softcore.data.reader import words
 from softcore.data.reader.cells import is_switch
 from softcore.data.reader.request import Request
-from softcore.data.reader.stamps import Stamp, find_stamps, undated
+from softcore.data.reader.stamps import Stamp, find_stamps, offset_of, undated
 from softcore.data.reader.table import Table
 
 
@@ -52,8 +52,16 @@ def find_layout(table: Table, request: Request, *, lab: bool) -> Layout:
     targets = [column for column, name in table.names.items() if request.is_target(name)]
     spoken_for = {*layout.labels.values(), *(c for columns in given.values() for c in columns)}
     free = [column for column in table.names if column not in spoken_for]
+    offsets = [column for column in free if _holds_offsets(table, column)]
+    free = [column for column in free if column not in offsets]
 
     stamps = _stamps(layout, given, [column for column in free if column not in targets])
+    if offsets:
+        stamps, layout.reported = (
+            [_with_offsets(table, stamp, offsets, request) for stamp in some]
+            for some in (stamps, layout.reported)
+        )
+        layout.unused |= {table.names[column]: "the times' zone" for column in offsets}
     timing = {column for stamp in stamps + layout.reported for column in stamp.columns}
     signs = [column for column in free if _holds_signs(table, column)]
     free = [column for column in free if column not in timing and column not in signs]
@@ -126,6 +134,26 @@ def _stamps(layout: Layout, given: dict[str, list[str]], free: list[str]) -> lis
             if (worded or yearless) and not chosen:
                 raise _unreadable(table, column)
     return stamps
+
+
+def _holds_offsets(table: Table, column: str) -> bool:
+    """Whether a column gives the times' zone. A furnace has zones and offsets too."""
+    title, cells = table.titles[column], table.cells[column]
+    if words.key(title) in ("offset", "zone", "utc", "gmt") and cells:
+        return all(re.fullmatch(r"(UTC|GMT).*|[-+]\d\d:\d\d", cell) for cell in cells)
+    return title in words.OFFSET
+
+
+def _with_offsets(table: Table, stamp: Stamp, columns: list[str], request: Request) -> Stamp:
+    """A stamp with the nearest column of offsets."""
+    column = min(columns, key=lambda column: abs(int(column) - int(stamp.columns[-1]) - 0.5))
+    odd = [c for c in table.cells[column] if offset_of(c) is None and re.search(r"\d", c)]
+    if odd and not request.timezone:
+        raise ValueError(
+            f"{table.source}: column {table.names[column]!r} has the offset {odd[0][:60]!r}. Write "
+            "it like +01:00, or pass the plant's zone, as in timezone='Europe/Berlin'."
+        )
+    return stamp if odd else replace(stamp, offsets=column)
 
 
 def _unreadable(table: Table, column: str) -> ValueError:

@@ -29,7 +29,8 @@ class Stamp:
     name: str
     unit: float | None = None  # the seconds in one unit of an undated time
     clock: str | None = None  # of a second column: "text", "seconds", "hhmm" and so on
-    in_utc: bool = False  # by its name or its unit
+    offset: int | None = None  # microseconds ahead of UTC, by its name or its unit
+    offsets: str | None = None  # the column that gives each row's
 
     @property
     def dated(self) -> bool:
@@ -49,7 +50,11 @@ class Stamp:
     def read(self, chunk: pl.DataFrame, order: str) -> pl.DataFrame:
         """Each row's `wall` time (a float, if undated) and its UTC `offset` where that is known."""
         cells = chunk[self.columns[0]]
-        offset = 0 if self.in_utc else None
+        offset: int | pl.Series | None = self.offset
+        if offset is None and self.offsets and self.offsets in chunk:
+            zones = chunk[self.offsets].cast(pl.String)
+            known = {zone: offset_of(zone) for zone in zones.drop_nulls().unique()}
+            offset = zones.replace_strict(known, default=None, return_dtype=pl.Int64)
         if self.clock:  # a log sheet gives the date on each day's first row only
             day = replace(self, clock=None).read(cells.forward_fill().to_frame(), order)
             clock = _time_of_day(chunk[self.columns[1]], self.clock)
@@ -134,8 +139,8 @@ def find_stamps(table: Table, among: Collection[str]) -> list[Stamp]:
     for column in among:
         form = "text" if table.kinds[column] in DATED else _numeric_form(table, column, written)
         if form:
-            in_utc = _in_utc(table, column)
-            stamps[column] = Stamp((column,), form, table.titles[column], in_utc=in_utc)
+            offset = _heading_offset(table, column)
+            stamps[column] = Stamp((column,), form, table.titles[column], offset=offset)
     taken: set[str] = set()
     for day, clock in _pairings(table, list(stamps), clocks, among):
         if not {day, clock} & taken and (stamp := _with_clock(table, stamps[day], clock)):
@@ -193,13 +198,27 @@ def _with_clock(table: Table, stamp: Stamp, column: str) -> Stamp | None:
     if not is_whole_days(wall):
         return None
     name = f"{stamp.name} {table.titles[column]}".strip()
-    in_utc = stamp.in_utc or _in_utc(table, column)
-    return Stamp((*stamp.columns, column), stamp.form, name, clock=form, in_utc=in_utc)
+    offset = _heading_offset(table, column) if stamp.offset is None else stamp.offset
+    return Stamp((*stamp.columns, column), stamp.form, name, clock=form, offset=offset)
 
 
-def _in_utc(table: Table, column: str) -> bool:
+def offset_of(text: str) -> int | None:
+    """The microseconds ahead of UTC that text like UTC, GMT-5, +01:00 or 5.5 stands for."""
+    text = text.lower().replace("−", "-").replace(" ", "").strip('"')
+    match = re.fullmatch(r"(?:utc|gmt|z)?(?:([-+]?)(0?\d(?:\.\d+)?|1[0-4]):?([034][05])?)?", text)
+    if not (match and text) or re.fullmatch(r"-?[1-9]\d\d", text):  # 300 may be minutes
+        return None
+    minutes = float(match[2] or 0) * 60 + int(match[3] or 0)
+    return round(minutes * (-60e6 if match[1] == "-" else 60e6))
+
+
+def _heading_offset(table: Table, column: str) -> int | None:
     heading = f"{table.titles[column]} {table.header.units[int(column)]}"
-    return bool(re.search(r"(utc|gmt)(?!\s*[-+])", heading.lower()))
+    found = re.search(r"(?i)(utc|gmt)(\s*[-+−]\s*[\d:.]+)?|[-+−]\d\d:\d\d", heading)
+    # Windows names a zone by its winter offset: (UTC+01:00) Amsterdam, Berlin.
+    if not found or re.search(r"\d:\d\d\) [A-Z][a-z]+(,| Time)", heading):
+        return None
+    return offset_of(found[0])
 
 
 def _clock_form(table: Table, column: str) -> str | None:

@@ -55,8 +55,9 @@ def to_tracks(block: Block, zone: str | None, receipt: Receipt) -> Iterator[Trac
         before, after = rows["time"][:-1], rows["time"][1:]
         if (falls := (after < before).sum()) and falls > (after > before).sum():
             rows = rows.reverse()
-        if block.stamp and block.stamp.clock and (later := _past_midnight(rows["time"])).any():
-            rows = rows.with_columns(time=rows["time"] + 86400 * later)
+        if block.stamp and block.stamp.clock:
+            later = _past_midnight(rows["time"] + (block.stamp.offset or 0) / 1e6)
+            rows = rows.with_columns(time=rows["time"] + 86400 * later) if later.any() else rows
             receipt.count("Rows after midnight, but under the day before's date", later.sum())
         time = _on_one_clock(rows, "time", zone, block.source)
         if block.stamp and block.stamp.form == "clock":  # it starts again at midnight

@@ -79,6 +79,7 @@ END = Words(
     "(date|heure|fecha|hora|data)?(de)?fi[mn].* eind.* slut.* koniec конец.* .*окончани.* "
     "结束.* 終了.* 종료.*"
 )
+OFFSET = Words("(utc|gmt|tz|(time)?zone)offset.* offset(from|to)?(utc|gmt).* timezone tz zeitzone")
 PLAIN_TIME = Words("(date)?time(stamp)?")
 TAG = Words(
     "(ip)?tag(name|path|id|index)? varname variable(name)? (pi)?point(name)? component(name)? "
