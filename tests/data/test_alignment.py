@@ -232,3 +232,16 @@ def test_labs_flagged_as_not_valid_are_left_out(read, header, test, flags):
     data = read(TAGS, lab, target="Q", lab_delay="1h")
     assert data.labs["value"].to_list() == [3.5, 4.5]
     assert any("2 × 'bad quality'" in note for note in data.notes)
+
+
+@pytest.mark.parametrize(("header", "test"), [("Test,Result", "Q,"), ("Q", "")])
+@pytest.mark.parametrize("shifts", ["Sample Day Night", "Shift 1 2"])
+def test_shifts_on_one_date_are_not_replicates(read, header, test, shifts):
+    name, first, second = shifts.split()
+    lab = f"Date,{name},{header}\n2024-03-13,{first},{test}3\n2024-03-13,{second},{test}4"
+    options = {"target": "Q", "lab_delay": "1h"}
+    with pytest.raises(ValueError, match=f"several shifts.*where={{'{name}'"):
+        read(TAGS, lab, **options)
+    assert read(TAGS, lab, where={name: first}, **options).labs["value"].to_list() == [3]
+    replicates = lab.replace(f",{second},", f",{first},")
+    assert read(TAGS, replicates, **options).labs["value"].to_list() == [3.5]

@@ -158,6 +158,7 @@ class BlockReader:
             untimed = times["wall"].is_null()
             chunk, times = self.sieve.with_time(chunk, untimed, stamp), times.filter(~untimed)
         if self.layout.lab and stamp.dated and is_whole_days(times["wall"]):
+            self.sieve.check_one_shift(chunk, times["wall"])
             self.receipt.remark(
                 "samples have only a date, so count as drawn at 00:00.", self.source
             )

@@ -76,6 +76,22 @@ class RowSieve:
             if len(set(map(words.key, self.places[column])) - {""}) > 1:
                 self._ask(name, column, self.places[column])
 
+    def check_one_shift(self, rows: pl.DataFrame, days: pl.Series) -> None:
+        """Stop if only their shift tells apart samples that have a date and no time."""
+        table, tag = self.layout.table, self.layout.tag
+        samples = pl.DataFrame({"day": days, "test": rows[tag] if tag else None})
+        for column in rows.drop("line", *self.filters).columns:
+            labels = {"".join(filter(str.isalpha, cell)).lower() for cell in table.cells[column]}
+            if table.titles[column] in words.SHIFT or sum(s in words.SHIFTS for s in labels) > 1:
+                found = samples.with_columns(shift=rows[column]).drop_nulls("shift")
+                if found.n_unique() > found.n_unique(["day", "test"]):
+                    name = table.names[column]
+                    raise ValueError(
+                        f"{table.source} has samples from several shifts on one date (in {name!r}) "
+                        "but no time of day. Add a column 'Time' with when each was drawn, or keep "
+                        f"one shift with where={{{name!r}: VALUE}}."
+                    )
+
     def check_unmixed(
         self, rows: pl.DataFrame, values: pl.Series, name: str, times: list[pl.Series]
     ) -> None:

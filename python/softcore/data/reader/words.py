@@ -97,6 +97,11 @@ PLACE = Words(
     "sampl(e|ing)(point|location|source).* location stream probenahme(stelle|ort) probenstelle "
     "pointdeprélèvement puntodemuestreo (точка|место)отбора [采取]样点"
 )
+SHIFT = Words("shift(name|no|id)? schicht poste quart turno ploeg zmiana смена 班次")
+SHIFTS = Words(
+    "(days?|nights?|morning|afternoon|evening|tag|nacht|früh|spät)(shift|schicht)? d n am pm "
+    "jour nuit matin día noche noite mañana tarde день ночь [白夜早中晚]班"
+)
 GRADE = Words(".*grade.* produ[ck]t.* produit.* material.* recipe.* rezept.* sorte 牌号 марка")
 COUNTER = Words(
     "(row|line|record|sample|obs|observation|seq|lfd|zeile|proben?)?(no|nr|num|number|nummer|id)? "
