@@ -430,3 +430,51 @@ def test_a_change_of_unit_is_in_the_receipt(read, write):
     assert remark in read(f"Time,Tag,Value,Unit\n{rows}").notes
     files = [write(f"Time,F2\n,{unit}\n{day},{value}") for day, value, unit in days]
     assert remark in softcore.read(files).notes
+
+
+def test_a_tag_written_once_in_merged_cells(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "merged.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["Tag", "Time", "Value"])
+        sheet.merge_range("A2:A4", "T1")
+        sheet.merge_range("A5:A7", "F2")
+        for row in range(6):
+            sheet.write_row(row + 1, 1, [f"2024-03-13 0{row % 3}:00", row + 0.5])
+    data = softcore.read(tmp_path / "merged.xlsx")
+    assert data.tags == ["T1", "F2"]
+    assert_array_equal(data.X, [[0.5, 3.5], [1.5, 4.5], [2.5, 5.5]])
+
+
+def test_a_time_written_once_holds_across_chunks(monkeypatch):
+    monkeypatch.setattr("softcore.data.reader.sources._CHUNK_CELLS", 30)
+    times = [None if row % 2 else datetime(2024, 3, 13, row // 2) for row in range(20)]
+    frame = pl.DataFrame({"Time": times, "Tag": ["T1", "F2"] * 10, "Value": np.arange(20.0)})
+    assert_array_equal(softcore.read(frame).X, np.arange(20).reshape(10, 2))
+
+
+def test_a_samples_point_and_status_are_written_once_with_its_time(read):
+    tags = "time,A\n2024-03-13 01:00,1.5\n2024-03-13 02:00,2.5"
+    lab = """
+        Sampled,Sample Point,Status,Test,Result
+        2024-03-13 01:20,R1,Done,Ash,0.5
+        ,,,Q,3.5
+        2024-03-13 01:30,R2,Done,Ash,0.5
+        ,,,Q,9.5
+        2024-03-13 02:20,R1,Rejected,Ash,0.5
+        ,,,Q,35
+    """
+    with pytest.raises(ValueError, match="where="):
+        read(tags, lab, target="Q", lab_delay="1h")
+    data = read(tags, lab, target="Q", lab_delay="1h", where={"Sample Point": "R1"})
+    assert data.labs["value"].to_list() == [3.5]
+
+
+def test_a_time_that_is_merely_missing_is_not_filled(read):
+    data = read("Tag,Time,Value\nT1,2024-03-13 01:00,1\nT1,,2\nT1,2024-03-13 03:00,3")
+    assert_array_equal(data.X[:, 0], [1, 3])
+
+
+@pytest.mark.parametrize("mark", ['""""', "〃", "''", "ditto"])
+def test_ditto_marks_under_a_date(read, mark):
+    data = read(f"Date,Time,A\n2024-03-13,08:00,1\n{mark},16:00,2\n2024-03-14,00:00,3")
+    assert data.time.tolist() == [datetime(2024, 3, 13, 8) + timedelta(hours=h) for h in (0, 8, 16)]

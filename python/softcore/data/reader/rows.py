@@ -15,6 +15,7 @@ from softcore.data.reader.receipt import Receipt
 from softcore.data.reader.stamps import Stamp
 
 _CELLS = pl.exclude("line")
+_DITTO = r"""(?i)^[-\s]*(["“”„″〃]+|''|,,|//|ditt?o|idem|同上)[-\s]*$"""
 
 
 @dataclass
@@ -24,6 +25,7 @@ class RowSieve:
     receipt: Receipt
     places: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     unmixed: set[str] = field(default_factory=set)
+    above: dict[int, pl.DataFrame] = field(default_factory=dict)  # from the chunk before
 
     @cached_property
     def filters(self) -> dict[str, list[str]]:
@@ -34,12 +36,61 @@ class RowSieve:
             if (column := self.layout.table.column(name))
         }
 
+    @cached_property
+    def repeats(self) -> list[tuple[pl.Expr, list[str]]]:
+        """Which rows take their cells from a row above, and in which columns."""
+        layout, table = self.layout, self.layout.table
+        times = [column for stamp in layout.stamps for column in stamp.columns]
+        about = [*times, *layout.labels.values(), *layout.context, *layout.asides, *self.filters]
+        about = list(dict.fromkeys(about + ([layout.tag] if layout.tag else [])))
+        marks = {c: pl.col(c).cast(pl.String).str.contains(_DITTO).fill_null(False) for c in about}
+        found = [(mark, [c]) for c, mark in marks.items() if table.sample.select(mark.any()).item()]
+        if not (layout.tag and (stamp := layout.groups[0].stamp)):
+            return found
+        (value,) = layout.groups[0].names
+        if layout.lab:  # a sample's status is written once too
+            flags = layout.quality[value]
+            kinds = (words.STATUS, words.USABLE, words.UNUSABLE)
+            about += [c for kind in kinds for c in table.called(kind, flags) if c not in about]
+        rows = table.sample.drop_nulls(value)
+        readings = rows.select(pl.col(layout.tag, *stamp.columns).forward_fill())
+        for key in (layout.tag, stamp.columns[-1]):
+            below = rows.filter(pl.col(key).is_null())
+            # Cells that are merely missing are few, or would give a tag two readings at one time.
+            if len(below) * 4 > len(rows) and len(rows) - readings.n_unique() <= len(below) / 2:
+                blank = pl.col(key).is_null() & pl.col(value).is_not_null()
+                found.append((blank, [c for c in about if c == key or not below[c].count()]))
+        return found
+
+    def _filled(self, chunk: pl.DataFrame) -> pl.DataFrame:
+        """With the cells that a ditto mark or a merged cell stands for."""
+        for index, (repeats, columns) in enumerate(self.repeats):
+            same = chunk.select(repeats).to_series()
+            # A header that is repeated on each page, or a row with no reading, starts no group.
+            titles = [self.layout.table.titles[column] for column in columns]
+            heading = pl.any_horizontal(
+                pl.col(column).cast(pl.String) == title
+                for column, title in zip(columns, titles, strict=True)
+            )
+            written = pl.any_horizontal(pl.col(columns).is_not_null())
+            starts = chunk.select(~repeats & written & ~heading.fill_null(False)).to_series()
+            before = self.above.get(index, chunk[columns].clear(1))
+            firsts = pl.concat([before, chunk[columns].filter(starts)], how="vertical_relaxed")
+            self.above[index], cells = firsts.tail(1), firsts[starts.cum_sum()]
+            for column in columns:  # of a group's cells, one that is written stands
+                taken = same & chunk[column].is_null() if columns[1:] else same
+                cell = pl.when(taken).then(cells[column]).otherwise(column)
+                chunk = chunk.with_columns(cell.alias(column))
+            self.receipt.count("Blanks and ditto marks read as the cell above", same.sum())
+        return chunk
+
     def with_data(self, chunk: pl.DataFrame) -> pl.DataFrame:
         """Less empty rows, those not asked for and, if there is no time to go by, titles."""
         if self.layout.lab and not self.layout.stamps:
             return chunk  # row for row with the tags, so a blank one is a row with no sample
         if all(column.has_nulls() for column in chunk if column.name != "line"):
             chunk = self.drop(chunk, pl.all_horizontal(_CELLS.is_null()), "Empty rows left out")
+        chunk = self._filled(chunk)
         for column, values in self.filters.items():
             cells = label(chunk[column]).fill_null("")
             kept = [cell for cell in cells.unique() if words.fold(cell) in values]
