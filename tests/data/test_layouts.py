@@ -478,3 +478,16 @@ def test_a_time_that_is_merely_missing_is_not_filled(read):
 def test_ditto_marks_under_a_date(read, mark):
     data = read(f"Date,Time,A\n2024-03-13,08:00,1\n{mark},16:00,2\n2024-03-14,00:00,3")
     assert data.time.tolist() == [datetime(2024, 3, 13, 8) + timedelta(hours=h) for h in (0, 8, 16)]
+
+
+@pytest.mark.parametrize(("name", "batches"), [("age_h", 2), ("age_h", 1), ("age", 2)])
+def test_the_age_of_a_batch_is_no_row_counter(read, name, batches):
+    rows = [
+        f"{age},2024-03-1{3 + batch} {age:02}:00,B{batch},{age % 3}.5"
+        for batch in range(batches)
+        for age in range(20)
+    ]
+    data = read("\n".join([f"{name},time,batch,A", *rows]), batch="batch")
+    assert data.tags == [name, "A"]
+    assert_array_equal(data.X[:, 0], list(range(20)) * batches)
+    assert read("\n".join(["Row,time,batch,A", *rows]), batch="batch").tags == ["A"]

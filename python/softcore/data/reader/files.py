@@ -15,6 +15,7 @@ from softcore.data.reader.order import Evidence, weigh
 from softcore.data.reader.receipt import Receipt
 from softcore.data.reader.request import Request
 from softcore.data.reader.sources import open_tables
+from softcore.data.reader.stamps import undated
 from softcore.data.reader.table import Table
 
 
@@ -210,7 +211,7 @@ def _drop_non_tags(block: Block, table: Table, request: Request, receipt: Receip
             continue
         if twin != column and values.equals(block.frame[twin]):
             reason = "a copy of another column"
-        elif len(block.names) > 1 and _is_counter(values, title, leftmost=column == "0"):
+        elif len(block.names) > 1 and _is_counter(values, table, column):
             reason = "a row counter"
         elif table.kinds[column] == "text" and (len(texts) > 10 or not has_number(values)):
             reason = "text"
@@ -222,7 +223,8 @@ def _drop_non_tags(block: Block, table: Table, request: Request, receipt: Receip
     return dropped
 
 
-def _is_counter(values: pl.Series, title: str, *, leftmost: bool) -> bool:
+def _is_counter(values: pl.Series, table: Table, column: str) -> bool:
+    title, leftmost = table.titles[column], column == "0"
     named = title in words.COUNTER and (bool(title) or leftmost)
     if not (named or leftmost) or values.count() < 2:
         return False
@@ -233,4 +235,6 @@ def _is_counter(values: pl.Series, title: str, *, leftmost: bool) -> bool:
     by_one = max((steps == 1).mean(), (steps == -1).mean()) >= 0.9
     if named:
         return bool(by_one or (steps > 0).all() or (steps < 0).all() or (title and len(title) > 1))
+    if (counts == counts.min()).sum() > 1 or undated(table, column).unit:
+        return False  # the age of a batch, which starts again or has a unit of time
     return bool(by_one and counts.min() in (0, 1) and not any(map(str.isdigit, title)))
