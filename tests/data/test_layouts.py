@@ -491,3 +491,11 @@ def test_the_age_of_a_batch_is_no_row_counter(read, name, batches):
     assert data.tags == [name, "A"]
     assert_array_equal(data.X[:, 0], list(range(20)) * batches)
     assert read("\n".join(["Row,time,batch,A", *rows]), batch="batch").tags == ["A"]
+
+
+def test_the_receipt_counts_one_and_names_the_lab_file(write):
+    tags = write("time,batch,A\n2024-03-13 01:00,B1,1.5", "tags.csv")
+    lab = write("time,batch,Q\n2024-03-13 01:00,B1,3.5", "lab.csv")
+    notes = softcore.read(tags, lab, target="Q", lab_delay="1h", batch="batch").notes
+    assert notes[0].startswith("1 row of 1 tag in 1 batch,")
+    assert [note.partition(": wide")[0] for note in notes[1:3]] == [str(tags), str(lab)]

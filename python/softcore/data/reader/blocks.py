@@ -71,7 +71,7 @@ class BlockReader:
             check_size(self.source, held, 1)
             check_size(self.source, 0, len(self.seen))
         if self.mark == ",":
-            self.receipt.remark("decimal commas.", self.source)
+            self.receipt.remark("decimal commas.", self.source, lab=self.layout.lab)
         blocks = []
         for (index, name), parts in pieces.items():
             frame = pl.concat(parts, how="diagonal", rechunk=False)

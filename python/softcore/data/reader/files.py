@@ -166,7 +166,7 @@ def _describe(layout: Layout, order: str, receipt: Receipt) -> None:
         row = table.header.row
         header = "no names" if row is None else f"names on line {row + 1}"
         facts.append(f"{header}, data from line {table.header.start + 1}")
-    receipt.remark("; ".join(facts) + ".", table.source)
+    receipt.remark("; ".join(facts) + ".", table.source, lab=layout.lab)
     for name, reason in layout.unused.items():
         receipt.leave_out(name, reason)
 

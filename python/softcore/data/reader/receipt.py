@@ -19,13 +19,13 @@ class Receipt:
         self.units: dict[str, str] = {}
         self.texts: defaultdict[str, Counter[str]] = defaultdict(Counter)  # non-numbers, by tag
         self.carried: Counter[str] = Counter()
-        self._remarks: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        self._remarks: defaultdict[tuple[str, bool], dict[str, None]] = defaultdict(dict)
         self._left_out: defaultdict[str, dict[str, None]] = defaultdict(dict)
         self._counts: Counter[str] = Counter()
         self._first: dict[str, str] = {}
 
-    def remark(self, text: str, source: str = "") -> None:
-        self._remarks[text][source] = None
+    def remark(self, text: str, source: str = "", *, lab: bool = False) -> None:
+        self._remarks[text, lab][source] = None
 
     def unit(self, name: str, unit: str) -> None:
         first = self.units[name] = self.units.get(name) or unit
@@ -43,7 +43,7 @@ class Receipt:
     def notes(self, data: ProcessData, readings: Sequence[int], *, with_labs: bool) -> list[str]:
         """One line for each fact. `readings` counts each tag's good ones."""
         lines, kept = [_extent(data)], set(data.tags)
-        for text, sources in self._remarks.items():
+        for (text, _), sources in self._remarks.items():
             first, *rest = sources
             where = first + (f" and {len(rest)} more" if rest else "")
             lines.append(f"{where}: {text}" if where else text)
@@ -80,10 +80,14 @@ def duration(length: float, *, dated: bool) -> str:
     return str(timedelta(seconds=length)) if dated else f"{length:.6g}"
 
 
+def _counted(number: int, noun: str, ending: str = "s") -> str:
+    return f"{number} {noun}{ending * (number != 1)}"
+
+
 def _extent(data: ProcessData) -> str:
-    text = f"{len(data)} rows of {len(data.tags)} tags"
+    text = f"{_counted(len(data), 'row')} of {_counted(len(data.tags), 'tag')}"
     if data.batch is not None:
-        text += f" in {len(data.batches)} batches"
+        text += f" in {_counted(len(data.batches), 'batch', 'es')}"
     if not data.timed:
         return f"{text}, with no time column."
     first, last = (spell(at, dated=data.dated) for at in (data.clock.min(), data.clock.max()))
