@@ -379,3 +379,4 @@ def test_offsets_that_change_or_are_unclear(read):
     windows = table(["2024-07-13 02:00"], "Time (UTC+01:00) Amsterdam, Berlin")
     assert_array_equal(read(windows, timezone="Europe/Berlin").time, stamps("2024-07-13"))
     assert read("Time,Zone,Offset\n2024-03-13 02:00,1,-2").tags == ["Zone", "Offset"]
+    assert read(table(["2024-03-13 08:00"], "Time 06:00-14:00")).timezone is None

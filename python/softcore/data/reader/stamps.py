@@ -214,7 +214,7 @@ def offset_of(text: str) -> int | None:
 
 def _heading_offset(table: Table, column: str) -> int | None:
     heading = f"{table.titles[column]} {table.header.units[int(column)]}"
-    found = re.search(r"(?i)(utc|gmt)(\s*[-+−]\s*[\d:.]+)?|[-+−]\d\d:\d\d", heading)
+    found = re.search(r"(?i)(utc|gmt)(\s*[-+−]\s*[\d:.]+)?|(?<=[(\[])[-+−]\d\d:\d\d", heading)
     # Windows names a zone by its winter offset: (UTC+01:00) Amsterdam, Berlin.
     if not found or re.search(r"\d:\d\d\) [A-Z][a-z]+(,| Time)", heading):
         return None
