@@ -245,3 +245,10 @@ def test_shifts_on_one_date_are_not_replicates(read, header, test, shifts):
     assert read(TAGS, lab, where={name: first}, **options).labs["value"].to_list() == [3]
     replicates = lab.replace(f",{second},", f",{first},")
     assert read(TAGS, replicates, **options).labs["value"].to_list() == [3.5]
+
+
+@pytest.mark.parametrize("flag", ["Valid", "Q Valid"])
+def test_a_lab_among_the_tags_is_flagged_too(read, flag):
+    text = f"time,A,Q,{flag}\n2024-03-13 00:00,1.5,3,Y\n2024-03-13 01:00,2.5,30,N"
+    data = read(text, target="Q", lab_delay="1h")
+    assert_array_equal(np.c_[data.X, data.y], [[1.5, 3], [2.5, nan]])

@@ -108,8 +108,11 @@ class BlockReader:
             chunk = chunk.filter(pl.any_horizontal(pl.col(own).is_not_null()))
         chunk, times = self._timed(chunk, group.stamp) if group.stamp else (chunk, [])
         lab = layout.lab and "quality" not in self.request.columns
-        good, titles = self.request.good_quality, self.table.titles
-        bad = [is_bad(chunk[flag], titles[flag], good, self.source, lab=lab) for flag in flags]
+        good, titles = self.request.good_quality, self.table.titles | layout.vetoes
+        bad = [
+            is_bad(chunk[flag], titles[flag], good, self.source, lab=lab or flag in layout.vetoes)
+            for flag in flags
+        ]
         bad = [one.alias(f"bad {one.name}") for one in bad if one.any()]
         if tag is None:
             yield "", self._piece(chunk.hstack(bad), times, group.names)

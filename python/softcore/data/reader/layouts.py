@@ -30,6 +30,7 @@ class Layout:
     integers: str | None = None  # Ignition keeps whole values in a column of their own
     reported: list[Stamp] = field(default_factory=list)
     quality: dict[str, list[str]] = field(default_factory=dict)  # by column of values
+    vetoes: dict[str, str] = field(default_factory=dict)  # what each asks of a lab, as "valid"
     labels: dict[str, str] = field(default_factory=dict)  # the batch and grade columns
     context: list[str] = field(default_factory=list)  # may tell one sample point from another
     asides: list[str] = field(default_factory=list)  # other text, which might do so too
@@ -65,8 +66,11 @@ def find_layout(table: Table, request: Request, *, lab: bool) -> Layout:
     timing = {column for stamp in stamps + layout.reported for column in stamp.columns}
     signs = [column for column in free if _holds_signs(table, column)]
     free = [column for column in free if column not in timing and column not in signs]
-    asked = (words.USABLE, words.UNUSABLE) if lab and "quality" not in given else ()
-    vetoes = [c for kind in asked for c in table.called(kind, free) if c not in targets]
+    if (lab or targets) and "quality" not in given:
+        own = words.key(table.titles[targets[0]]) if targets else ""
+        asks = {c: words.key(table.titles[c]).removeprefix(own) for c in free if c not in targets}
+        layout.vetoes = {c: a for c, a in asks.items() if a in words.USABLE or a in words.UNUSABLE}
+    vetoes = list(layout.vetoes)
     free = [column for column in free if column not in vetoes]
     flags = given.get("quality") or _flag_columns(table, [c for c in free if c not in targets])
     pair = _tag_and_value(
@@ -93,7 +97,7 @@ def find_layout(table: Table, request: Request, *, lab: bool) -> Layout:
             step = 1 if table.kinds.get(str(int(sign) + 1)) == "number" else -1
             layout.quality.setdefault(str(int(sign) + step), []).append(sign)
         values = [c for c in free + given.get("value", []) if c not in used]
-        for column in values if vetoes else ():
+        for column in (targets or values) if vetoes else ():
             layout.quality.setdefault(column, []).extend(vetoes)
         layout.groups = _wide_groups(layout, stamps, values, request)
     kinds = (words.PLACE, words.UNIT, words.TAG) if pair else (words.PLACE,)
