@@ -36,7 +36,7 @@ def use(path, future):
             estimate = sensor.step(future.time[row], readings, grade=future.grade[row])
             if not np.isfinite([estimate.value, estimate.lower, estimate.upper]).all():
                 return "FAULT: an estimate is not finite"
-            sensor.add_lab(future.time[row] - row * 7, estimate.value + row**3)
+            sensor.add_lab(future.time[row] - np.timedelta64(7 * row, "m"), estimate.value + row**3)
         sensor.withdraw_lab(future.time[0])
     except ValueError:
         return "refused in use"
@@ -85,7 +85,8 @@ def outcomes(saved, future, cases, path):
 
 def main(cases=1000, *names):
     noise = np.random.default_rng(0).normal(size=(130, 4))
-    X, time = np.cumsum(noise[:, :3], axis=0), np.datetime64("2024-01-01T00:00") + np.arange(130)
+    X = np.cumsum(noise[:, :3], axis=0)
+    time = np.datetime64("2024-01-01T00:00") + np.arange(130).astype("m8[m]")
     y = np.where(np.arange(130) % 3, np.nan, X.sum(axis=1) + noise[:, 3])
     data = softcore.ProcessData(X, y, lab_delay=2, time=time, grade=np.arange(130) // 70)
     (history, future), tally = data.split(120), collections.Counter()
