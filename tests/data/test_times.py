@@ -1,6 +1,7 @@
 """Dates, clocks and zones."""
 
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -328,6 +329,26 @@ def test_a_report_with_only_a_date_among_reports_with_times(read):
     tags = table([f"2024-03-13 0{hour}:00" for hour in range(3)]).replace(";A", ";T1")
     labs = read(tags, table(rows, "Sampled;Reported"), target="A").labs.sort("sampled_at")
     assert_array_equal(labs["reported_at"], stamps("2024-03-15", "2024-03-14", "2024-03-14T12"))
+
+
+@pytest.mark.parametrize("typed", [True, False])
+@pytest.mark.parametrize(
+    ("clocks", "hours_later"),
+    [
+        (["00:00", "09:13", "00:00", "14:52"], [24, 0, 24, 0]),
+        (["00:00", "09:13", "11:07", "14:52"], [0, 0, 0, 0]),
+        (["00:00", "08:00", "00:00", "16:30"], [0, 0, 0, 0]),
+    ],
+    ids=["padded", "one by chance", "scheduled"],
+)
+def test_a_report_date_padded_with_midnight_counts_from_that_days_end(typed, clocks, hours_later):
+    drawn = stamps(*(f"2024-03-13T0{hour}" for hour in range(4)))
+    written = [f"2024-03-14T{clock}:00" for clock in clocks]
+    tags = pl.DataFrame({"time": drawn, "A": [1.5, 2.5, 4.5, 3.5]})
+    reported = stamps(*written) if typed else written
+    lab = pl.DataFrame({"Sampled": drawn, "Reported": reported, "Q": [7.5, 8.5, 6.5, 9.5]})
+    labs = softcore.read(tags, lab, target="Q").labs.sort("sampled_at")
+    assert_array_equal(labs["reported_at"], stamps(*written) + np.array(hours_later, "m8[h]"))
 
 
 @pytest.mark.parametrize(

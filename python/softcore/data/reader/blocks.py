@@ -179,7 +179,8 @@ class BlockReader:
         wall = times["wall"]
         end = wall.dt.offset_by("1d")
         bare = wall == wall.dt.truncate("1d")
-        if bare.any() and not is_whole_days(wall):  # 00:00 written out is a time like the others
+        if bare.any() and not is_whole_days(wall) and not _too_many_midnights(wall, bare):
+            # 00:00 written out is a time like the others.
             bare &= ~stamp.text(chunk).str.contains(r":|\s00?[.h]00|^\d{10}")
         if times["offset"].count() and stamp.text(chunk).str.contains(_ZONED_MIDNIGHT).all():
             bare, cells = wall.is_not_null(), chunk[stamp.columns[0]]
@@ -261,3 +262,10 @@ def _instants(times: pl.DataFrame, name: str) -> list[pl.Series]:
     zoned = [offset.is_not_null().alias(f"{name}_zoned")] if offset.count() else []
     micro = wall.to_physical() - offset.fill_null(0) if zoned else wall.to_physical()
     return [pl.Series(name, micro.to_numpy() / 1e6), *zoned]
+
+
+def _too_many_midnights(wall: pl.Series, midnight: pl.Series) -> bool:
+    """Whether 00:00 stands for "no time", as when a workbook or database pads a bare date."""
+    scheduled = (wall == wall.dt.truncate("15m")).all()
+    by_chance = wall.count() / (24 * 60)
+    return not scheduled and midnight.sum() > 1 + 10 * by_chance
