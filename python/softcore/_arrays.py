@@ -13,9 +13,18 @@ type Ids = NDArray[np.uint64]
 type Codes = NDArray[np.uint8]
 
 
+def unmasked(values: Any) -> Any:
+    """`values` with NaN or NaT where it is masked. NumPy's own conversions drop a mask."""
+    if not isinstance(values, np.ma.MaskedArray):
+        return values
+    if values.dtype.kind == "M":
+        return values.filled(np.datetime64("NaT", "us"))
+    return values.astype(np.float64).filled(np.nan)
+
+
 def floats(values: Any) -> Floats:
     """`values` as the core takes them: float64 in C order, copied only when they are not."""
-    return np.ascontiguousarray(values, dtype=np.float64)
+    return np.ascontiguousarray(unmasked(values), dtype=np.float64)
 
 
 def seed(random_state: Any) -> int:

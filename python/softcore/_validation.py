@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from softcore import _core
-from softcore._arrays import Floats, floats
+from softcore._arrays import Floats, floats, unmasked
 
 # Squares of larger values overflow when they are summed.
 _LARGEST = 1e150
@@ -18,7 +18,7 @@ def training_rows(estimator: Any, X: Any) -> Floats:
     if _is_clean(X, 2) and not hasattr(estimator, "feature_names_in_"):
         estimator.n_features_in_ = X.shape[1]
         return floats(X)
-    return _bounded(validate_data(estimator, X, dtype=np.float64), "X")
+    return _bounded(validate_data(estimator, unmasked(X), dtype=np.float64), "X")
 
 
 def training_data(
@@ -28,6 +28,7 @@ def training_data(
     y_axes = 2 if outputs and getattr(y, "ndim", 1) == 2 else 1
     if _is_clean(y, y_axes) and type(X) is np.ndarray and X.shape[:1] == y.shape[:1]:
         return training_rows(estimator, X), floats(y)
+    X, y = unmasked(X), unmasked(y)
     X, y = validate_data(estimator, X, y, dtype=np.float64, y_numeric=True, multi_output=outputs)
     return _bounded(X, "X"), _bounded(y, "y")
 
@@ -42,14 +43,14 @@ def query_rows(estimator: Any, X: Any) -> Floats:
     ):
         return floats(X)
     check_is_fitted(estimator)
-    return _bounded(validate_data(estimator, X, dtype=np.float64, reset=False), "X")
+    return _bounded(validate_data(estimator, unmasked(X), dtype=np.float64, reset=False), "X")
 
 
 def plain_rows(values: Any, name: str) -> Floats:
     """A matrix that is given to a function, not to an estimator."""
     if _is_clean(values, 2):
         return floats(values)
-    return _bounded(check_array(values, dtype=np.float64, input_name=name), name)
+    return _bounded(check_array(unmasked(values), dtype=np.float64, input_name=name), name)
 
 
 def whole(value: Any, name: str, least: int = 1, most: int = 2**31) -> int:

@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from softcore import _core
-from softcore._arrays import Floats, Ids, floats
+from softcore._arrays import Floats, Ids, floats, unmasked
 from softcore._validation import positive, whole
 
 __all__ = ["MovingAverage", "MovingMedian", "ThreeSigma"]
@@ -43,7 +43,7 @@ class _Cleaner(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             check_is_fitted(self)
         if not isinstance(X, _Process):
             options = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
-            return floats(validate_data(self, X, reset=reset, **options))
+            return floats(validate_data(self, unmasked(X), reset=reset, **options))
         if reset:
             self._readings(X.X, reset=True)
             if X.named:

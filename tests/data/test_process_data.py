@@ -155,3 +155,16 @@ def test_bad_arguments_are_named(arguments, message):
 def test_an_unknown_zone_is_refused_at_once():
     with pytest.raises(ValueError, match="'Berlin' is not known"):
         ProcessData(X, time=HOURS, timezone="Berlin")
+
+
+def test_a_masked_cell_is_missing():
+    data = ProcessData(
+        np.ma.masked_equal([[1, -99], [2, 5], [3, 6]], -99),
+        np.ma.masked_equal([7, 8, -99], -99),
+        lab_delay=0,
+    )
+    assert_array_equal(data.X, [[1, nan], [2, 5], [3, 6]])
+    assert_array_equal(data.y, [7, 8, nan])
+    for times in (np.arange(3), np.arange(3).astype("M8[m]")):
+        with pytest.raises(ValueError, match="time is missing at row 1"):
+            ProcessData(data.X, time=np.ma.array(times, mask=[0, 1, 0]))

@@ -311,3 +311,13 @@ def test_ctrl_c_stops_a_large_fit_within_a_second(model):
         finally:
             timer.cancel()
         assert time.process_time() - start < 1.3
+
+
+@every_model
+def test_what_lies_under_a_mask_is_never_read(model):
+    X, y, _ = plant()
+    masked = np.ma.masked_greater(X, 1.5)
+    with pytest.raises(ValueError, match="NaN"):
+        clone(model).fit(masked, y)
+    with pytest.raises(ValueError, match="NaN"):
+        clone(model).fit(X, y).predict(masked)

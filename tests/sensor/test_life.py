@@ -363,3 +363,9 @@ def test_a_frame_of_one_row_is_matched_by_name(sensor, future, frame):
     with pytest.raises(ValueError, match="one row; got 100"):
         sensor.step(200, rows)
     assert copy.deepcopy(sensor).step(200, rows[:1]) == sensor.step(200, future.X[0])
+
+
+def test_a_masked_reading_is_a_missing_one(sensor, future):
+    row = np.ma.array(future.X[0], mask=np.arange(len(TAGS)) == 0)
+    twin = copy.deepcopy(sensor)
+    assert sensor.step(200, row) == twin.step(200, row.filled(np.nan))

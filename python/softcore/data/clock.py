@@ -9,7 +9,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from softcore._arrays import Floats
+from softcore._arrays import Floats, unmasked
 
 _MICROSECOND = timedelta(microseconds=1)
 _EPOCH = datetime(1970, 1, 1)
@@ -36,7 +36,7 @@ def as_times(values: Any, name: str) -> NDArray[Any]:
         if isinstance(column.dtype, nw.Datetime) and column.dtype.time_zone:
             column = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         values = column.to_numpy()
-    times = np.asarray(values)
+    times = np.asarray(unmasked(values))
     if times.ndim != 1:
         raise ValueError(f"{name} must be one column; got shape {times.shape}.")
     if times.dtype.kind in "OUS":

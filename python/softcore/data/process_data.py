@@ -12,7 +12,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from softcore._arrays import Bools, Floats, Ids, Ints
+from softcore._arrays import Bools, Floats, Ids, Ints, unmasked
 from softcore.data.clock import as_times, from_clock, has_zone, span, spell, to_clock
 from softcore.data.labels import as_labels, label_id, label_ids, run_starts
 from softcore.data.labs import Labs, late_by_rows, pair
@@ -303,7 +303,7 @@ def _tag_table(X: Any, tags: Sequence[str] | None) -> tuple[Floats, list[str] | 
         readings = _rows_of(frame.select(nw.all().cast(nw.Float64)))
     else:
         try:
-            readings = np.array(X, dtype=np.float64, order="C")
+            readings = np.array(unmasked(X), dtype=np.float64, order="C")
         except (TypeError, ValueError) as error:
             raise ValueError(f"X must be a table of numbers, with NaN for none: {error}.") from None
         readings[np.isinf(readings)] = np.nan
@@ -335,7 +335,7 @@ def _rows_of(frame: nw.DataFrame[Any]) -> Floats:
 
 def _lab_values(column: Any, name: str) -> Floats:
     try:
-        values: NDArray[Any] = np.array(column, dtype=np.float64)
+        values: NDArray[Any] = np.array(unmasked(column), dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold numbers, with NaN for no result: {error}.") from None
     if values.shape[1:] not in ((), (1,)) or not values.ndim:

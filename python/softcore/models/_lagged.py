@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from softcore import _core
-from softcore._arrays import Floats, Ints, floats
+from softcore._arrays import Floats, Ints, floats, unmasked
 from softcore._validation import query_rows, training_rows
 from softcore.data import ProcessData
 
@@ -70,7 +70,11 @@ class LaggedRegressor(RegressorMixin, BaseEstimator):
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         y = check_array(
-            y, dtype=np.float64, ensure_2d=False, ensure_all_finite="allow-nan", input_name="y"
+            unmasked(y),
+            dtype=np.float64,
+            ensure_2d=False,
+            ensure_all_finite="allow-nan",
+            input_name="y",
         )
         if not self.__sklearn_tags__().target_tags.multi_output:
             y = column_or_1d(y, warn=True)

@@ -7,7 +7,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from softcore._arrays import Floats
+from softcore._arrays import Floats, unmasked
 from softcore.data import ProcessData
 from softcore.data.labs import Labs
 
@@ -46,7 +46,7 @@ def matched_row(readings: Any, tags: list[str]) -> Floats:
                 raise _no_tag_matches(list(given), tags)
             readings = [by_text.get(tag) for tag in tags]
     try:
-        row = np.array(readings, dtype=np.float64, ndmin=2)
+        row = np.array(unmasked(readings), dtype=np.float64, ndmin=2)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"Each reading must be a number, or None if missing: {error}.") from None
     if row.shape != (1, len(tags)):
