@@ -1,6 +1,5 @@
 """What the commands that fit a sensor share: their options, and the job itself."""
 
-import glob
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from softcore._methods import DEFAULT, METHODS
+from softcore._paths import matching_files
 from softcore.cli.options import PlantFiles
 
 if TYPE_CHECKING:
@@ -36,20 +36,13 @@ seed_option = click.option(
 
 def check_outputs(outputs: list[Path | None], inputs: list[str | None]) -> None:
     """Refuse, before any long work, a file that cannot be written or that is needed."""
-    taken = [file.resolve() for path in inputs if path for file in _matching(path)]
+    taken = [file.resolve() for path in inputs if path for file, _ in matching_files(path)]
     for path in filter(None, outputs):
         if not path.resolve().parent.is_dir():
             raise ValueError(f"{path} cannot be written: there is no folder {path.parent}.")
         if path.resolve() in taken:
             raise ValueError(f"{path} is named twice, and would be overwritten. Use another name.")
         taken.append(path.resolve())
-
-
-def _matching(path: str) -> list[Path]:
-    """`path`, and the files that it stands for if it holds `*` or `{batch}`."""
-    whole = Path(path).expanduser()
-    pattern = glob.escape(str(whole)).replace("[*]", "*").replace("{batch}", "*")
-    return [whole, *map(Path, glob.glob(pattern))]  # noqa: PTH207
 
 
 def read_with_labs(files: PlantFiles) -> ProcessData:

@@ -1,8 +1,6 @@
 """From what the user names (paths, patterns, frames) to tables."""
 
-import glob
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,6 +8,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import polars as pl
 
+from softcore._paths import matching_files
 from softcore.data.reader.delimited import text_table
 from softcore.data.reader.header import Header
 from softcore.data.reader.request import Request, check_size
@@ -26,29 +25,11 @@ def open_tables(given: Any, name: str, sheet: str | None, request: Request) -> l
     if not isinstance(given, str | os.PathLike):
         return [[_typed_table(_as_polars(given, name), f"the {name} frame")]]
     files = []
-    for path, batch in _paths(os.fspath(given)):
+    for path, batch in matching_files(os.fspath(given)):
         files.append(_file_tables(path, sheet, request))
         for table in files[-1]:
             table.batch = batch
     return files
-
-
-def _paths(pattern: str) -> list[tuple[Path, str | None]]:
-    """The files that a path with `{batch}` or `*` stands for, each with its batch."""
-    path = Path(pattern).expanduser()
-    if path.exists() or not re.search(r"\{batch\}|\*", pattern):
-        return [(path, None)]
-    parts = re.split(r"(\{batch\}|\*)", path.as_posix())
-    wild = {"*": "[^/]*", "{batch}": "(?P<batch>[^/]+)"}
-    shape = "".join(wild.get(part, re.escape(part)) for part in parts)
-    head, first, tail = shape.partition(wild["{batch}"])
-    shape = head + first + tail.replace(wild["{batch}"], "(?P=batch)")
-    found = glob.glob("".join("*" if part in wild else glob.escape(part) for part in parts))  # noqa: PTH207
-    matches = [m for name in found if (m := re.fullmatch(shape, Path(name).as_posix(), re.I))]
-    if not matches:
-        raise FileNotFoundError(f"No file matches {pattern}.")
-    matches.sort(key=lambda match: re.sub(r"\d+", lambda run: run[0].zfill(20), match[0]))
-    return [(Path(match[0]), match.groupdict().get("batch")) for match in matches]
 
 
 def _file_tables(path: Path, sheet: str | None, request: Request) -> list[Table]:
