@@ -18,6 +18,8 @@ pub const GROUP: usize = 3;
 pub const TASK: usize = 2 * GROUP;
 /// Tiles do about this many multiply-adds while a plain loop does one.
 pub const PACE: usize = 10;
+/// Columns of a tile's panels that fit the first-level cache together.
+const STRETCH: usize = 64;
 
 /// Where a panel starts among those of a lower triangle, each of which ends on the diagonal.
 pub const fn panel_start(panel: usize) -> usize {
@@ -52,17 +54,22 @@ pub fn product<S: Simd, const V: usize>(
         }
         return sums;
     }
-    // Narrower registers hold only four sums.
-    for (v, a) in a.iter().enumerate() {
-        for first in [0, 4] {
-            let mut part = [splat(simd, 0.0); 4];
-            for (a, b) in a.iter().zip(b) {
+    // Narrower registers hold only four sums, so each stretch is read again while it is in cache.
+    for (start, b) in (0..).step_by(STRETCH).zip(b.chunks(STRETCH)) {
+        for (v, a) in a.iter().enumerate() {
+            for first in [0, 4] {
+                let mut part = [splat(simd, 0.0); 4];
                 for j in 0..4 {
-                    part[j] = load(simd, a, 0).mul_add(b[first + j], part[j]);
+                    part[j] = sums[first + j][v];
                 }
-            }
-            for j in 0..4 {
-                sums[first + j][v] = part[j];
+                for (a, b) in a[start..].iter().zip(b) {
+                    for j in 0..4 {
+                        part[j] = load(simd, a, 0).mul_add(b[first + j], part[j]);
+                    }
+                }
+                for j in 0..4 {
+                    sums[first + j][v] = part[j];
+                }
             }
         }
     }
